@@ -1,0 +1,111 @@
+//! The command line's grammar.
+
+use benchside_mcp::ClientApp;
+use benchside_model::Class;
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+/// A bench for firmware work, where a person and an AI share the same consoles.
+#[derive(Parser)]
+#[command(name = "benchside", version, args_conflicts_with_subcommands = true)]
+pub struct Arguments {
+    #[command(subcommand)]
+    pub command: Option<Command>,
+
+    /// Workspaces to open, each in a window, or a serial port to open in the current one
+    #[arg(value_name = "DIR|PORT")]
+    pub targets: Vec<PathBuf>,
+
+    /// The port's baud rate [default: 115200]
+    #[arg(long, value_name = "N", requires = "targets", value_parser = clap::value_parser!(u32).range(1..))]
+    pub baud: Option<u32>,
+
+    /// Runs a program in a terminal; all that follows is its arguments
+    #[arg(short = 'e', value_name = "PROGRAM", num_args = 1.., allow_hyphen_values = true)]
+    pub execute: Vec<String>,
+
+    #[command(flatten)]
+    pub grants: Grants,
+}
+
+#[derive(Args)]
+pub struct Grants {
+    /// Lets AIs do these without asking, until this process ends
+    #[arg(long, value_name = "CLASSES", value_delimiter = ',')]
+    allow: Vec<Grant>,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Grant {
+    /// Open ports and TCP addresses
+    Connect,
+    /// Send console lines that erase or program a device
+    Program,
+    /// Open, type into and read shells
+    Host,
+}
+
+impl Grants {
+    pub fn classes(&self) -> BTreeSet<Class> {
+        let class = |grant: &Grant| match grant {
+            Grant::Connect => Class::Connect,
+            Grant::Program => Class::Program,
+            Grant::Host => Class::Host,
+        };
+        self.allow.iter().map(class).collect()
+    }
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Runs a workspace's engine with no window, and prints its MCP address as JSON
+    Serve {
+        dir: Option<PathBuf>,
+        #[command(flatten)]
+        grants: Grants,
+    },
+    /// Serves MCP on stdio, bridged to the process that owns the workspace
+    #[command(args_conflicts_with_subcommands = true)]
+    Mcp {
+        dir: Option<PathBuf>,
+        #[command(subcommand)]
+        command: Option<McpCommand>,
+    },
+    /// Calls one tool of the current workspace, as an AI, and prints its result
+    Call {
+        tool: String,
+        /// The arguments as a JSON object
+        json: Option<String>,
+        /// Where to save the picture, if the tool returns one
+        #[arg(long, value_name = "FILE")]
+        image: Option<PathBuf>,
+    },
+}
+
+#[derive(Subcommand)]
+pub enum McpCommand {
+    /// Registers the bridge with an AI client, for the current folder
+    Install { client: Client },
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Client {
+    Claude,
+    Codex,
+    Cursor,
+    Vscode,
+    Gemini,
+}
+
+impl From<Client> for ClientApp {
+    fn from(client: Client) -> Self {
+        match client {
+            Client::Claude => Self::Claude,
+            Client::Codex => Self::Codex,
+            Client::Cursor => Self::Cursor,
+            Client::Vscode => Self::VsCode,
+            Client::Gemini => Self::Gemini,
+        }
+    }
+}

@@ -1,0 +1,55 @@
+//! What a command line asks to have opened in windows.
+
+use crate::arguments::Arguments;
+use benchside_model::{Class, Error, Result};
+use benchside_workspace::{Home, Workspace};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Launch {
+    /// Canonical, and at least one.
+    pub workspaces: Vec<PathBuf>,
+    /// Arguments of `session_open`, for the first workspace.
+    pub sessions: Vec<Value>,
+    pub allowed: BTreeSet<Class>,
+}
+
+/// A port that is not plugged in is still a port, so that its error says so.
+fn is_port(target: &Path) -> bool {
+    #[cfg(unix)]
+    let is_device =
+        target.metadata().is_ok_and(|file| std::os::unix::fs::FileTypeExt::is_char_device(&file.file_type()));
+    #[cfg(windows)]
+    let is_device = target.to_string_lossy().to_uppercase().trim_start_matches(r"\\.\").starts_with("COM");
+    !target.is_dir() && (is_device || target.starts_with("/dev"))
+}
+
+impl Launch {
+    pub(crate) async fn from_arguments(home: &Home, arguments: Arguments) -> Result<Self> {
+        let (ports, folders): (Vec<_>, Vec<_>) = arguments.targets.iter().partition(|target| is_port(target));
+        if ports.is_empty() && arguments.baud.is_some() {
+            return Err(Error::invalid("--baud needs a serial port"));
+        }
+        let mut workspaces =
+            folders.iter().map(|folder| Ok(Workspace::at(home, folder)?.root)).collect::<Result<Vec<_>>>()?;
+        if workspaces.is_empty() {
+            workspaces.push(crate::workspace(home, None).await?.root);
+        }
+        // The process that opens these may be in another folder.
+        let absolute =
+            |path: &Path| std::path::absolute(path).ok().filter(|_| cfg!(unix)).unwrap_or_else(|| path.into());
+        let serial = |port: &&PathBuf| json!({ "kind": "serial", "port": absolute(port).to_string_lossy(), "baud": arguments.baud });
+        let mut sessions: Vec<Value> = ports.iter().map(serial).collect();
+        let mut command = arguments.execute;
+        if let Some(program) = command.first_mut() {
+            if program.contains('/') {
+                *program = absolute(Path::new(program)).to_string_lossy().into();
+            }
+            sessions.push(json!({ "kind": "shell", "command": command }));
+        }
+        Ok(Self { workspaces, sessions, allowed: arguments.grants.classes() })
+    }
+}

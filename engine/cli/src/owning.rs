@@ -1,0 +1,99 @@
+//! Becoming a workspace's owner, or reaching one and starting it first if need be.
+
+use benchside_model::{Caller, Class, Code, Error, Result};
+use benchside_workspace::{Client, Owner, Workspace};
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::process::{Child, Command, Stdio};
+use std::time::{Duration, Instant};
+
+const START_PATIENCE: Duration = Duration::from_secs(20);
+/// A start fails if another process won the lock at the same moment, and that one is then about to listen.
+const RIVAL_PATIENCE: Duration = Duration::from_secs(1);
+
+/// Starts the engine and its MCP listener, and gives the listener's URL. Gives none if there is an owner already.
+pub fn own(workspace: &Workspace, allowed: &BTreeSet<Class>) -> Result<Option<(Owner, String)>> {
+    match workspace.claim(allowed.clone())? {
+        Some(owner) => benchside_mcp::serve_http(&owner, workspace).map(|url| Some((owner, url))),
+        None if allowed.is_empty() => Ok(None),
+        None => Err(already_owned(workspace)),
+    }
+}
+
+pub fn already_owned(workspace: &Workspace) -> Error {
+    Error::new(Code::Busy, format!("{} is already open in Benchside", workspace.root.display()))
+        .hint("only the command that starts a workspace can grant anything with --allow")
+}
+
+/// Names the display that windows would open on, if there is one.
+pub fn display() -> Option<String> {
+    if cfg!(any(windows, target_os = "macos")) {
+        return std::env::var_os("SSH_CONNECTION").is_none().then(String::new);
+    }
+    ["WAYLAND_DISPLAY", "DISPLAY"].iter().find_map(|name| std::env::var(name).ok().filter(|value| !value.is_empty()))
+}
+
+/// An owner that this starts outlives this process.
+pub async fn reach(workspace: &Workspace, caller: Caller, mut with_window: bool) -> Result<Client> {
+    let (deadline, mut started) = (Instant::now() + START_PATIENCE, None::<Child>);
+    let mut gives_up = None;
+    let log = workspace.files.folder.join("start.log");
+    loop {
+        let has_failed = started.as_mut().and_then(|child| child.try_wait().ok()?).is_some_and(|exit| !exit.success());
+        if let Some((client, _)) = workspace.attach(Some(caller.clone())).await? {
+            if let Some(mut child) = started {
+                std::thread::spawn(move || child.wait());
+            }
+            return Ok(client);
+        }
+        // A display that is named may still be out of reach, and the bench works without one.
+        if started.is_none() || has_failed && std::mem::take(&mut with_window) {
+            started = Some(start(workspace, with_window, &log)?);
+        } else if has_failed && Instant::now() > *gives_up.get_or_insert(Instant::now() + RIVAL_PATIENCE)
+            || Instant::now() > deadline
+        {
+            let said = std::fs::read_to_string(&log).unwrap_or_default();
+            return Err(Error::new(Code::Offline, format!("the workspace's engine did not start: {}", said.trim())));
+        }
+        tokio::time::sleep(Duration::from_millis(3)).await;
+    }
+}
+
+fn start(workspace: &Workspace, with_window: bool, log: &std::path::Path) -> Result<Child> {
+    benchside_workspace::create_private_folder(&workspace.files.folder)?;
+    let failed = |cause| Error::new(Code::Failed, format!("could not start the workspace's engine: {cause}"));
+    let mut command = Command::new(std::env::current_exe().map_err(failed)?);
+    command.args((!with_window).then_some("serve")).arg(&workspace.root);
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(log).map_err(failed)?);
+    // In a group of its own, it does not get the signals that end this process.
+    #[cfg(unix)]
+    std::os::unix::process::CommandExt::process_group(&mut command, 0);
+    #[cfg(windows)]
+    {
+        const DETACHED_PROCESS: u32 = 0x8;
+        const CREATE_NEW_PROCESS_GROUP: u32 = 0x200;
+        std::os::windows::process::CommandExt::creation_flags(
+            &mut command,
+            DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP,
+        );
+    }
+    command.spawn().map_err(failed)
+}
+
+/// Resolves when the user or the system asks this process to end. Listening starts at once.
+pub fn asked_to_end() -> impl Future<Output = ()> + Send {
+    #[cfg(unix)]
+    let signals = {
+        use tokio::signal::unix::{SignalKind, signal};
+        signal(SignalKind::terminate()).and_then(|terminate| Ok((terminate, signal(SignalKind::interrupt())?)))
+    };
+    #[cfg(windows)]
+    let signals = tokio::signal::windows::ctrl_close().and_then(|close| Ok((close, tokio::signal::windows::ctrl_c()?)));
+    async move {
+        match signals {
+            Ok((mut one, mut other)) => drop(tokio::select! { got = one.recv() => got, got = other.recv() => got }),
+            // The default action still ends the process.
+            Err(_) => std::future::pending().await,
+        }
+    }
+}

@@ -1,0 +1,46 @@
+//! The record of who did what.
+
+use crate::Class;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+/// One operation. It holds no terminal content, secret or absolute path.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub op: String,
+    /// Milliseconds since the Unix epoch.
+    pub at: i64,
+    /// The client's name; none for the person.
+    pub client: Option<String>,
+    pub tool: String,
+    pub class: Class,
+    pub target: String,
+    /// A word or a count, such as how a command ended.
+    pub detail: String,
+    /// `ok`, `running`, or an error code.
+    pub outcome: String,
+    pub duration_ms: u32,
+}
+
+impl Entry {
+    pub const OK: &str = "ok";
+    pub const RUNNING: &str = "running";
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Only {
+    #[default]
+    All,
+    Ai,
+    Person,
+    Failed,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Filter {
+    /// Found anywhere in an entry, in either letter case.
+    pub text: String,
+    pub only: Only,
+}

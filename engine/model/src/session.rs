@@ -1,0 +1,192 @@
+//! What a session is connected to, and how it is doing.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use std::fmt;
+use std::path::PathBuf;
+
+/// A session, as named by session_open or bench_status
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(transparent)]
+pub struct SessionId(pub String);
+
+impl fmt::Display for SessionId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Kind {
+    Serial,
+    Shell,
+    Tcp,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Endpoint {
+    Serial {
+        port: String,
+        line: LineSettings,
+    },
+    Shell {
+        /// Empty for the user's own shell.
+        command: Vec<String>,
+        folder: PathBuf,
+    },
+    Tcp {
+        host: String,
+    },
+}
+
+impl Endpoint {
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Serial { .. } => Kind::Serial,
+            Self::Shell { .. } => Kind::Shell,
+            Self::Tcp { .. } => Kind::Tcp,
+        }
+    }
+
+    /// A short name with no folder in it.
+    pub fn title(&self) -> String {
+        let file_name = |path: &str| path.rsplit(['/', '\\']).next().unwrap_or(path).to_owned();
+        match self {
+            Self::Serial { port, .. } => {
+                port.strip_prefix("/dev/pts/").map_or_else(|| file_name(port), |number| format!("pts{number}"))
+            }
+            Self::Shell { command, .. } => command.first().map_or_else(|| "shell".into(), |program| file_name(program)),
+            Self::Tcp { host } => host.clone(),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub struct LineSettings {
+    pub baud: u32,
+    pub data_bits: u8,
+    pub parity: Parity,
+    pub stop_bits: u8,
+    pub flow: Flow,
+    pub dtr: bool,
+    pub rts: bool,
+}
+
+impl Default for LineSettings {
+    fn default() -> Self {
+        Self { baud: 115_200, data_bits: 8, parity: Parity::None, stop_bits: 1, flow: Flow::None, dtr: true, rts: true }
+    }
+}
+
+/// As engineers write it: `115200 8N1`.
+impl fmt::Display for LineSettings {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let parity = match self.parity {
+            Parity::None => 'N',
+            Parity::Odd => 'O',
+            Parity::Even => 'E',
+        };
+        let flow = match self.flow {
+            Flow::None => "",
+            Flow::Software => " XON/XOFF",
+            Flow::Hardware => " RTS/CTS",
+        };
+        write!(f, "{} {}{parity}{}{flow}", self.baud, self.data_bits, self.stop_bits)
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Parity {
+    None,
+    Odd,
+    Even,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Flow {
+    None,
+    Software,
+    Hardware,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum LineEnding {
+    #[default]
+    Cr,
+    Lf,
+    Crlf,
+}
+
+impl LineEnding {
+    pub fn as_str(self) -> &'static str {
+        match self {
+            Self::Cr => "\r",
+            Self::Lf => "\n",
+            Self::Crlf => "\r\n",
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Reading {
+    #[default]
+    Terminal,
+    /// Interprets nothing and answers nothing.
+    Raw,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SessionState {
+    Open,
+    Reconnecting,
+    Closed,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct SessionInfo {
+    pub session: SessionId,
+    pub title: String,
+    pub endpoint: Endpoint,
+    pub state: SessionState,
+    pub reading: Reading,
+    pub line_ending: LineEnding,
+    pub exit_code: Option<u32>,
+    pub opened_by_ai: bool,
+    pub private: bool,
+    /// The person has a line half typed, which holds AI writes back.
+    pub held: bool,
+    /// Bytes that the device has not taken yet.
+    pub queued: usize,
+    /// Why the link is down, or the transcript is not reaching the disk.
+    pub trouble: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Port {
+    pub port: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub usb: Option<Usb>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Usb {
+    /// Vendor and product, as in `0403:6001`.
+    pub id: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub product: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub serial: Option<String>,
+    /// The bus and chain of hub ports that the device hangs on.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub path: Option<String>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub interface: Option<u8>,
+}

@@ -1,0 +1,72 @@
+//! The byte links that sessions run on, and how each is opened. Opening tries once; the reader owns retries.
+
+#[cfg(unix)]
+mod descriptor;
+mod holders;
+pub mod ports;
+mod serial;
+mod shell;
+mod tcp;
+
+use benchside_model::{Code, Endpoint, Error, LineSettings, Result, Size};
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// How long a write waits for room before it gives the queue a chance to cancel or overtake.
+const WRITE_PATIENCE: Duration = Duration::from_millis(20);
+/// Between two writes of one reply on a pty there is at most a switch of threads.
+const PTY_SETTLE: Duration = Duration::from_micros(200);
+
+pub trait Link: Send + Sync {
+    /// Waits for ever if `patience` is none. Gives 0 if nothing came in time, and an error once the link is gone.
+    fn read(&self, buffer: &mut [u8], patience: Option<Duration>) -> io::Result<usize>;
+
+    /// Gives 0 if the other end takes nothing for a short while.
+    fn write(&self, bytes: &[u8]) -> io::Result<usize>;
+
+    /// Makes `read` fail, now and from now on.
+    fn hang_up(&self);
+
+    /// The longest silence that this link can put between bytes that were sent together.
+    fn settle(&self) -> Duration;
+
+    /// Drops what the system has taken but not yet sent.
+    fn discard_output(&self) {}
+
+    fn resize(&self, _: Size) {}
+
+    fn exit_code(&self) -> Option<u32> {
+        None
+    }
+
+    fn set_line(&self, _from: &LineSettings, _to: &LineSettings) -> Result<()> {
+        Err(not_serial())
+    }
+
+    fn set_break(&self, _on: bool) -> Result<()> {
+        Err(not_serial())
+    }
+}
+
+pub fn not_serial() -> Error {
+    Error::new(Code::Unsupported, "only a serial session has line settings and signals")
+}
+
+pub fn open(endpoint: &Endpoint, size: Size) -> Result<Arc<dyn Link>> {
+    match endpoint {
+        Endpoint::Serial { port, line } => serial::open(port, line),
+        Endpoint::Shell { command, folder } => shell::open(command, folder, size),
+        Endpoint::Tcp { host } => tcp::open(host),
+    }
+}
+
+/// For readers whose time-out is an error and whose end is a 0, which is the reverse of a `Link`.
+fn patient(result: io::Result<usize>) -> io::Result<usize> {
+    use io::ErrorKind::{Interrupted, TimedOut, UnexpectedEof, WouldBlock};
+    match result {
+        Ok(0) => Err(UnexpectedEof.into()),
+        Err(error) if matches!(error.kind(), WouldBlock | TimedOut | Interrupted) => Ok(0),
+        result => result,
+    }
+}

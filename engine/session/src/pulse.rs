@@ -1,0 +1,55 @@
+//! How a session's waiting threads learn that something happened.
+
+use benchside_model::{Error, Result};
+use parking_lot::{Condvar, Mutex};
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+/// Take a `tick`, look at the world, then `wait` on that tick: no change in between is missed.
+#[derive(Default)]
+pub struct Pulse {
+    count: Mutex<u64>,
+    changed: Condvar,
+}
+
+impl Pulse {
+    pub fn tick(&self) -> u64 {
+        *self.count.lock()
+    }
+
+    pub fn beat(&self) {
+        *self.count.lock() += 1;
+        self.changed.notify_all();
+    }
+
+    pub fn wait(&self, tick: u64, deadline: Option<Instant>) {
+        let mut count = self.count.lock();
+        match deadline {
+            Some(deadline) => _ = self.changed.wait_while_until(&mut count, |count| *count == tick, deadline),
+            None => self.changed.wait_while(&mut count, |count| *count == tick),
+        }
+    }
+}
+
+/// Ends one blocking call early, with a reason for its caller.
+#[derive(Clone)]
+pub struct Stop {
+    reason: Arc<OnceLock<Error>>,
+    pulse: Arc<Pulse>,
+}
+
+impl Stop {
+    pub(crate) fn new(pulse: Arc<Pulse>) -> Self {
+        Self { reason: Arc::default(), pulse }
+    }
+
+    /// The first reason stands.
+    pub fn raise(&self, reason: Error) {
+        self.reason.get_or_init(|| reason);
+        self.pulse.beat();
+    }
+
+    pub fn check(&self) -> Result<()> {
+        self.reason.get().map_or(Ok(()), |reason| Err(reason.clone()))
+    }
+}

@@ -1,0 +1,79 @@
+//! Converts between the terminal core's cells and ours.
+
+use crate::lines::{COVERED, Cell, Line};
+use alacritty_terminal::grid::Row;
+use alacritty_terminal::term::cell::{Cell as CoreCell, Flags};
+use alacritty_terminal::vte::ansi::{Color, NamedColor, Rgb};
+use benchside_model::{Colour, Style};
+
+const FLAGS: [(u8, Flags); 7] = [
+    (Style::BOLD, Flags::BOLD),
+    (Style::DIM, Flags::DIM),
+    (Style::ITALIC, Flags::ITALIC),
+    (Style::UNDERLINE, Flags::UNDERLINE),
+    (Style::INVERSE, Flags::INVERSE),
+    (Style::HIDDEN, Flags::HIDDEN),
+    (Style::STRIKE, Flags::STRIKEOUT),
+];
+
+pub fn style_of(cell: &CoreCell) -> Style {
+    let colour = |colour| match colour {
+        Color::Named(_) => Colour::Default,
+        Color::Indexed(index) => Colour::Indexed(index),
+        Color::Spec(Rgb { r, g, b }) => Colour::Rgb(r, g, b),
+    };
+    let flags = FLAGS.iter().filter(|(_, core)| cell.flags.contains(*core)).map(|(ours, _)| ours).sum();
+    Style { foreground: colour(cell.fg), background: colour(cell.bg), flags }
+}
+
+pub fn set_style(cell: &mut CoreCell, style: Style) {
+    let colour = |colour, default| match colour {
+        Colour::Default => Color::Named(default),
+        Colour::Indexed(index) => Color::Indexed(index),
+        Colour::Rgb(r, g, b) => Color::Spec(Rgb { r, g, b }),
+    };
+    cell.fg = colour(style.foreground, NamedColor::Foreground);
+    cell.bg = colour(style.background, NamedColor::Background);
+    cell.flags = FLAGS.iter().filter(|(ours, _)| style.has(*ours)).map(|(_, core)| *core).collect();
+}
+
+pub fn wraps(row: &Row<CoreCell>) -> bool {
+    row.last().is_some_and(|cell| cell.flags.contains(Flags::WRAPLINE))
+}
+
+/// The row's width, less the cell that a wide character left empty by moving to the next row.
+pub fn used_width(row: &Row<CoreCell>) -> usize {
+    row.len() - usize::from(row.last().is_some_and(|cell| cell.flags.contains(Flags::LEADING_WIDE_CHAR_SPACER)))
+}
+
+pub fn read_row(row: &Row<CoreCell>) -> Line {
+    let mut line = Line { continues: wraps(row), cells: Vec::with_capacity(row.len()), ..Line::default() };
+    let mut in_tab = false;
+    for (column, cell) in row[..].iter().take(used_width(row)).enumerate() {
+        in_tab = cell.c == '\t' || in_tab && cell.c == ' ' && !column.is_multiple_of(8);
+        let covered = cell.flags.contains(Flags::WIDE_CHAR_SPACER) || in_tab && cell.c == ' ';
+        line.cells.push(Cell { character: if covered { COVERED } else { cell.c }, style: style_of(cell), end: 0 });
+        line.combining.extend(cell.zerowidth().into_iter().flatten().map(|character| (column, *character)));
+    }
+    if !line.continues {
+        line.cells.truncate(line.cells.iter().rposition(|cell| !cell.is_blank()).map_or(0, |last| last + 1));
+    }
+    line
+}
+
+/// The row must be blank.
+pub fn write_row(row: &mut Row<CoreCell>, line: &Line) {
+    let cells = &mut row[..];
+    for (column, (cell, ours)) in cells.iter_mut().zip(&line.cells).enumerate() {
+        set_style(cell, ours.style);
+        cell.c = if ours.character == COVERED { ' ' } else { ours.character };
+        cell.flags.set(Flags::WIDE_CHAR, line.is_wide(column));
+        cell.flags.set(Flags::WIDE_CHAR_SPACER, column > 0 && line.is_wide(column - 1));
+        line.combining_at(column).for_each(|character| cell.push_zerowidth(character));
+    }
+    let is_short = line.cells.len() < cells.len();
+    if let Some(last) = cells.last_mut().filter(|_| line.continues) {
+        last.flags.insert(Flags::WRAPLINE);
+        last.flags.set(Flags::LEADING_WIDE_CHAR_SPACER, is_short);
+    }
+}

@@ -1,0 +1,122 @@
+use super::*;
+use crate::lines::MAX_COMBINING;
+use crate::lines::tests::random_terminal_output;
+use crate::tokens::tests::cuts;
+
+impl Screen {
+    /// Returns how many bytes were skipped.
+    pub fn feed_all(&mut self, mut bytes: &[u8]) -> usize {
+        let mut all_skipped = 0;
+        while !bytes.is_empty() {
+            let (taken, skipped) = self.feed(bytes);
+            (bytes, all_skipped) = (&bytes[taken..], all_skipped + skipped);
+        }
+        all_skipped
+    }
+}
+
+fn screen(device: bool, columns: u16, rows: u16, bytes: &[u8]) -> Screen {
+    let mut screen = Screen::new(device);
+    screen.resize(Size { columns, rows });
+    screen.feed_all(bytes);
+    screen
+}
+
+#[test]
+fn noise_leaves_a_device_log_readable() {
+    for noise in [&b"\x1b)0\x0e"[..], b"\x1b(0", b"\x1b]", b"\x1bP", b"\x1b_", b"\x1b]0;\r\n"] {
+        let text = screen(true, 40, 5, &[noise, b"booting kernel\r\nlogin:"].concat()).snapshot().text();
+        assert!(text.ends_with("booting kernel\nlogin:"), "{noise:?} gave {text:?}");
+    }
+}
+
+#[test]
+fn a_full_screen_program_on_a_device_still_draws_lines() {
+    assert_eq!(screen(true, 10, 2, b"\x1b[1;1H\x1b(0lqk\x1b(B").snapshot().text(), "┌─┐");
+}
+
+#[test]
+fn a_bare_line_feed_makes_no_staircase_on_a_device() {
+    assert_eq!(screen(true, 10, 5, b"a\nb\n\rc\r\r\nd").snapshot().text(), "a\nb\nc\nd");
+    assert_eq!(screen(false, 10, 5, b"a\nb").snapshot().text(), "a\n b");
+}
+
+#[test]
+fn a_cursor_query_is_answered_once_however_it_is_cut() {
+    let mut screen = screen(true, 10, 5, b"ab\x1b[6");
+    screen.feed_all(b"n\x1bZ");
+    assert_eq!(screen.take_replies(), b"\x1b[1;3R");
+    assert_eq!(screen.take_replies(), b"");
+}
+
+#[test]
+fn combining_marks_are_capped() {
+    let snapshot = screen(false, 10, 2, format!("温{}", "\u{301}".repeat(1000)).as_bytes()).snapshot();
+    assert_eq!(snapshot.rows[0].1.combining.len(), MAX_COMBINING);
+}
+
+#[test]
+fn resizing_wraps_anew_and_keeps_the_cursor_in_its_line() {
+    let mut screen = screen(false, 10, 4, "first\r\n$ 温度 sensor".as_bytes());
+    screen.resize(Size { columns: 5, rows: 4 });
+    assert_eq!(screen.snapshot().text(), "first\n$ 温\n度 se\nnsor");
+    screen.resize(Size { columns: 20, rows: 4 });
+    screen.feed_all(b"!");
+    assert_eq!(screen.snapshot().text(), "first\n$ 温度 sensor!");
+}
+
+#[test]
+fn resizing_behind_a_full_screen_program_keeps_both_screens() {
+    let mut screen = screen(false, 4, 3, b"abcdef\x1b[?1049h\x1b[Hvim");
+    screen.resize(Size { columns: 8, rows: 3 });
+    assert_eq!(screen.snapshot().text(), "vim");
+    screen.feed_all(b"\x1b[?1049l!");
+    assert_eq!(screen.snapshot().text(), "abcdef!");
+}
+
+#[test]
+fn clearing_keeps_the_prompt() {
+    let mut screen = screen(true, 10, 5, b"old\r\nolder\r\n> ");
+    screen.clear();
+    screen.feed_all(b"x");
+    assert_eq!(screen.snapshot().text(), "> x");
+}
+
+#[test]
+fn skipping_ends_with_the_screen_that_full_emulation_gives() {
+    let plain =
+        ["log line", "温度", "\r\n", "\r\n", "\r\n", "\n", "\r", "\t", "\x1b[31m", "\x1b[1;44m", "\x1b[m", "\x1b[K"];
+    let mut all_skipped = 0;
+    for seed in 0..1000 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut bytes = Vec::new();
+        for _ in 0..4 {
+            let pieces = rng.usize(..8);
+            bytes.extend(random_terminal_output(&mut rng, pieces));
+            bytes.extend(rng.choice([&b"\x1b[6n"[..], b"\x0e", b"\xe6", b""]).unwrap());
+            (0..rng.usize(..400)).for_each(|_| bytes.extend(rng.choice(plain).unwrap().bytes()));
+        }
+        let (device, columns, rows) = (rng.bool(), rng.u16(2..30), rng.u16(1..8));
+        let (mut fast, mut full) = (screen(device, columns, rows, b""), screen(device, columns, rows, b""));
+        all_skipped += cuts(&bytes, &mut rng).iter().map(|piece| fast.feed_all(piece)).sum::<usize>();
+        full.emulate(&bytes);
+        assert_eq!(fast.snapshot(), full.snapshot(), "seed {seed}");
+        assert_eq!((fast.emulator.style(), fast.take_replies()), (full.emulator.style(), full.take_replies()));
+    }
+    assert!(all_skipped > 50_000, "the fast path was hardly tried: {all_skipped}");
+}
+
+#[test]
+fn places_stay_in_order_through_any_output_and_resize() {
+    for seed in 0..300 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut screen = Screen::new(rng.bool());
+        for _ in 0..6 {
+            screen.resize(Size { columns: rng.u16(2..20), rows: rng.u16(1..8) });
+            screen.feed_all(&random_terminal_output(&mut rng, 60));
+            screen.feed_all(&(0..100).map(|_| rng.u8(..)).collect::<Vec<_>>());
+            let rows = screen.snapshot().rows;
+            assert!(rows.is_sorted_by(|(above, _), (below, _)| above < below), "seed {seed}");
+        }
+    }
+}

@@ -1,0 +1,227 @@
+//! Writing to a session, as the person or as an AI, and keeping the two out of each other's lines.
+
+use crate::acts::{Act, Acts};
+use crate::lease::Lease;
+use crate::queue::{Origin, Parcel};
+use crate::run::{self, prompt};
+use crate::transcript::Event;
+use crate::{Session, Stop};
+use benchside_model::{Actor, Code, Error, Input, Reading, Result, limits};
+use serde::Serialize;
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+const CTRL_C: &[u8] = b"\x03";
+/// How long an AI waits for the person to finish a line.
+pub(crate) const TYPING_PATIENCE: Duration = Duration::from_secs(3);
+const LEASE_PATIENCE: Duration = Duration::from_secs(10);
+/// A send returns, with its bytes still queued, once the device has taken none for this long.
+const STALL: Duration = Duration::from_secs(1);
+
+#[derive(Debug, Serialize)]
+pub struct Sent {
+    /// From before the write.
+    pub cursor: u64,
+    pub sent: usize,
+    /// Bytes that the device has not taken. They stay queued.
+    pub queued: Option<usize>,
+}
+
+pub(crate) fn check_size(bytes: &[u8]) -> Result<()> {
+    if bytes.len() > limits::SEND_BYTES { Err(Error::too_large("the send", limits::SEND_BYTES)) } else { Ok(()) }
+}
+
+impl Session {
+    /// The person's keys, which wait for nobody.
+    pub fn input(&self, input: Input) -> Result<()> {
+        let (Input::Keys(bytes) | Input::Report(bytes)) = &input;
+        check_size(bytes)?;
+        self.open_link()?;
+        let Input::Keys(keys) = &input else {
+            self.queue.lock().push(Parcel::new(Origin::Person, bytes.clone(), None), false)?;
+            self.queue.wake_writer();
+            return Ok(());
+        };
+        if keys != CTRL_C {
+            let count = String::from_utf8_lossy(keys).chars().count();
+            let count = if keys.starts_with(b"\x1b") && count < 8 { 1 } else { count };
+            self.keystrokes.fetch_add(count, Ordering::Relaxed);
+            self.acts.lock().push(&Actor::Person, Act::new(&Actor::Person, Acts::TYPED, self.cursor()).count(count));
+        }
+        self.transcript.mark_keys(keys.clone());
+        self.push_as_person(keys.clone(), None)?;
+        if self.reading() == Reading::Raw {
+            self.redraw();
+        }
+        Ok(())
+    }
+
+    fn push_as_person(&self, bytes: Vec<u8>, stop: Option<Stop>) -> Result<Arc<Parcel>> {
+        let interrupts = bytes == CTRL_C;
+        if interrupts {
+            let reason = Error::new(Code::Interrupted, "the person pressed Ctrl+C");
+            let stalled = self.status.lock().backlog;
+            self.note(&Actor::Person, "pressed Ctrl+C");
+            self.claims.break_all(&reason);
+            // Keys typed just before keep their place, unless nothing is getting through.
+            self.cancel_queued(&Actor::Person, &reason, |parcel| stalled || !parcel.is_keystroke());
+        }
+        let mut lanes = self.queue.lock();
+        let (held, ends_line) = (lanes.typing.holds(), bytes.ends_with(b"\r"));
+        lanes.typing.note(&bytes, self.cursor());
+        let (parcel, urgent) = (Parcel::new(Origin::Person, bytes, stop), interrupts && lanes.queued() == 0);
+        let pushed = lanes.push(parcel.clone(), urgent);
+        let changed = held != lanes.typing.holds() || ends_line;
+        drop(lanes);
+        self.queue.wake_writer();
+        if changed {
+            self.changed();
+        }
+        pushed.map(|()| parcel)
+    }
+
+    /// Refuses if a key has come in since the caller waited for the person.
+    fn push_as_ai(&self, bytes: &[u8], stop: &Stop) -> Result<Arc<Parcel>> {
+        let parcel = Parcel::new(Origin::Ai, bytes.into(), Some(stop.clone()));
+        let mut lanes = self.queue.lock();
+        stop.check()?;
+        if lanes.typing.holds() {
+            return Err(self.human_typing());
+        }
+        lanes.push(parcel.clone(), bytes == CTRL_C)?;
+        drop(lanes);
+        self.queue.wake_writer();
+        Ok(parcel)
+    }
+
+    fn human_typing(&self) -> Error {
+        Error::new(Code::HumanTyping, format!("the person has a line half typed on {}", self.id))
+            .hint("nothing was sent; try again later, or ask them to finish it or hand over")
+    }
+
+    pub(crate) fn wait_for_person(&self, stop: &Stop, deadline: Instant) -> Result<()> {
+        loop {
+            let tick = self.pulse.tick();
+            stop.check()?;
+            self.open_link()?;
+            if !self.queue.lock().typing.holds() {
+                return Ok(());
+            }
+            if Instant::now() >= deadline {
+                return Err(self.human_typing());
+            }
+            self.pulse.wait(tick, Some(deadline));
+        }
+    }
+
+    /// Queues bytes and records them, whole unless they answer a password prompt. Returns the cursor from before.
+    pub(crate) fn push(
+        &self,
+        by: &Actor,
+        did: &'static str,
+        bytes: &[u8],
+        stop: &Stop,
+        secret: bool,
+    ) -> Result<(u64, Arc<Parcel>)> {
+        let recorded = if secret { &[] } else { bytes };
+        let event = Event::Sent { by: by.clone(), count: bytes.len(), hex: recorded.into() };
+        let (cursor, parcel) = self.transcript.mark_if(event, || match by {
+            Actor::Person => self.push_as_person(bytes.into(), Some(stop.clone())),
+            Actor::Ai(_) => self.push_as_ai(bytes, stop),
+        })?;
+        let text = std::str::from_utf8(recorded).ok().map(str::trim_end).filter(|text| !text.is_empty());
+        let text = text.filter(|text| !text.contains(|c: char| c.is_control() && !c.is_whitespace()));
+        self.acts.lock().push(by, Act::new(by, did, cursor).text(text));
+        self.redraw();
+        Ok((cursor, parcel))
+    }
+
+    /// Sends exactly these bytes, and waits while the device is taking them.
+    pub fn send(&self, by: &Actor, bytes: &[u8], stop: &Stop) -> Result<Sent> {
+        check_size(bytes)?;
+        self.open_link()?;
+        let goes_first = !by.is_ai() || bytes == CTRL_C || self.claims.is_held_by(by);
+        let lease = (!goes_first).then(|| Lease::take(self, by, Instant::now() + LEASE_PATIENCE, stop)).transpose()?;
+        if by.is_ai() {
+            self.wait_for_person(stop, Instant::now() + TYPING_PATIENCE)?;
+        }
+        let (cursor, parcel) = self.push(by, "sent", bytes, stop, prompt::asks_for_secret(&run::last_line(self)))?;
+        drop(lease);
+        let mut progress = (self.queue.lock().queued(), Instant::now());
+        loop {
+            let tick = self.pulse.tick();
+            let (sent, queued) = (parcel.written(), self.queue.lock().queued());
+            if sent == bytes.len() {
+                return Ok(Sent { cursor, sent, queued: None });
+            }
+            if let Err(reason) = stop.check() {
+                self.cancel_queued(by, &reason, |other| std::ptr::eq(other, &*parcel));
+                return Err(reason.with("cursor", cursor).with("sent", sent));
+            }
+            if queued != progress.0 {
+                progress = (queued, Instant::now());
+            } else if progress.1.elapsed() >= STALL {
+                return Ok(Sent { cursor, sent, queued: Some(bytes.len() - sent) });
+            }
+            self.pulse.wait(tick, Some(Instant::now() + STALL / 8));
+        }
+    }
+
+    pub(crate) fn cancel_queued(&self, by: &Actor, reason: &Error, doomed: impl Fn(&Parcel) -> bool) -> usize {
+        let mut lanes = self.queue.lock();
+        let dropped = lanes.cancel(reason, |parcel| parcel.origin != Origin::Terminal && doomed(parcel));
+        let emptied = lanes.queued() == 0;
+        drop(lanes);
+        if dropped > 0 {
+            // What the system holds is the start of what was just cancelled.
+            self.link().filter(|_| emptied).inspect(|link| link.discard_output());
+            self.acts.lock().push(by, Act::new(by, "cancelled queued bytes", self.cursor()).count(dropped));
+            self.changed();
+        }
+        dropped
+    }
+
+    /// Drops all that is queued, or for an AI all that AIs queued. Returns the number of bytes.
+    pub fn cancel_send(&self, by: &Actor, reason: &Error) -> usize {
+        self.cancel_queued(by, reason, |parcel| !by.is_ai() || parcel.origin == Origin::Ai)
+    }
+
+    /// Drops all that AIs queued, on the person's word.
+    pub fn cancel_ai_sends(&self, reason: &Error) {
+        self.cancel_queued(&Actor::Person, reason, |parcel| parcel.origin == Origin::Ai);
+    }
+
+    /// Overtakes whatever is queued.
+    pub fn send_break(&self, length: Duration) -> Result<()> {
+        let link = self.open_link()?;
+        link.set_break(true)?;
+        std::thread::sleep(length);
+        link.set_break(false)
+    }
+
+    /// The person lets AIs write although a line looks half typed.
+    pub fn hand_over(&self) {
+        self.queue.lock().typing.release();
+        self.changed();
+    }
+
+    /// The device may have dropped the person's line by itself: it rebooted, or the key was a pager's.
+    pub(crate) fn release_hold_at_empty_prompt(&self) {
+        let (last_key, last_visible) = match &self.queue.lock().typing {
+            typing if typing.holds() && self.cursor() > typing.cursor => (typing.cursor, typing.last_visible),
+            _ => return,
+        };
+        let line = run::last_line(self);
+        // A line that ends as the person's typing ended may be that typing, however like a prompt it looks.
+        let looks_fresh = prompt::is_likely(&line) && line.trim_end().chars().last() != last_visible;
+        if self.console.lock().knows(&line) || looks_fresh && last_visible.is_some() {
+            let mut lanes = self.queue.lock();
+            if lanes.typing.cursor == last_key {
+                lanes.typing.release();
+            }
+            drop(lanes);
+            self.changed();
+        }
+    }
+}

@@ -1,0 +1,334 @@
+//! One session: its parts, its state, and its life from open to close.
+
+use crate::acts::{Act, Acts};
+use crate::lease::Claims;
+use crate::link::{self, Link};
+use crate::pulse::Pulse;
+use crate::queue::Queue;
+use crate::run::Console;
+use crate::screen::Screen;
+use crate::transcript::{Event, Transcript};
+use crate::{Archive, Stop, threads};
+use benchside_model::{
+    Actor, Caller, Code, Endpoint, Error, Kind, LineEnding, Reading, Result, SessionId, SessionInfo, SessionState, Size,
+};
+use parking_lot::{FairMutex, Mutex};
+use serde::{Deserialize, Serialize};
+use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
+use std::sync::{Arc, Weak};
+use std::thread::Thread;
+use std::time::{Duration, Instant};
+
+/// How long closing waits for the link to be let go, so that the port is free when it returns.
+const CLOSE_PATIENCE: Duration = Duration::from_secs(1);
+
+/// What was chosen for a session. It is stored beside the transcript.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Setup {
+    pub endpoint: Endpoint,
+    pub reading: Reading,
+    pub line_ending: LineEnding,
+    pub opened_by_ai: bool,
+    pub private: bool,
+}
+
+impl Setup {
+    pub fn new(endpoint: Endpoint) -> Self {
+        let (reading, line_ending) = Default::default();
+        Self { endpoint, reading, line_ending, opened_by_ai: false, private: false }
+    }
+}
+
+pub(crate) struct Status {
+    pub setup: Setup,
+    pub state: SessionState,
+    pub link: Option<Arc<dyn Link>>,
+    pub size: Size,
+    pub exit_code: Option<u32>,
+    pub link_trouble: Option<String>,
+    /// Counts the links that were lost, so that a quick return cannot hide a loss.
+    pub losses: u64,
+    /// The device has stopped taking bytes, or has many left to take.
+    pub backlog: bool,
+}
+
+pub struct Session {
+    pub id: SessionId,
+    pub kind: Kind,
+    pub(crate) opened: Instant,
+    pub(crate) archive: Arc<Archive>,
+    pub(crate) transcript: Arc<Transcript>,
+    pub(crate) screen: FairMutex<Screen>,
+    pub(crate) queue: Queue,
+    pub(crate) claims: Claims,
+    pub(crate) console: Mutex<Console>,
+    pub(crate) acts: Mutex<Acts>,
+    pub(crate) status: Mutex<Status>,
+    pub(crate) pulse: Arc<Pulse>,
+    pub(crate) closing: AtomicBool,
+    pub(crate) screen_position: AtomicU64,
+    /// Not yet reported to the ledger.
+    pub(crate) keystrokes: AtomicUsize,
+    revision: AtomicU64,
+    viewers: Mutex<Vec<Weak<Thread>>>,
+    on_change: Box<dyn Fn() + Send + Sync>,
+}
+
+impl Session {
+    /// `on_change` is called, from any thread, when `info` may have changed.
+    pub fn open(
+        id: SessionId,
+        setup: Setup,
+        archive: &Arc<Archive>,
+        on_change: impl Fn() + Send + Sync + 'static,
+    ) -> Result<Arc<Self>> {
+        let link = link::open(&setup.endpoint, Size::default())?;
+        let transcript = archive.begin(&id, &setup);
+        let session = Self::assemble(id, setup, Some(link), transcript, archive, Box::new(on_change));
+        threads::start(&session).inspect_err(|_| session.close())?;
+        Ok(session)
+    }
+
+    /// A session of an earlier owner, or one closed earlier, to be read.
+    pub fn recover(id: SessionId, archive: &Arc<Archive>) -> Result<Arc<Self>> {
+        let (setup, transcript) = archive.recover(&id)?;
+        let session = Self::assemble(id, setup, None, transcript, archive, Box::new(|| ()));
+        threads::start(&session)?;
+        Ok(session)
+    }
+
+    fn assemble(
+        id: SessionId,
+        setup: Setup,
+        link: Option<Arc<dyn Link>>,
+        transcript: Arc<Transcript>,
+        archive: &Arc<Archive>,
+        on_change: Box<dyn Fn() + Send + Sync>,
+    ) -> Arc<Self> {
+        let (kind, size) = (setup.endpoint.kind(), Size::default());
+        let state = if link.is_some() { SessionState::Open } else { SessionState::Closed };
+        let status =
+            Status { setup, state, link, size, exit_code: None, link_trouble: None, losses: 0, backlog: false };
+        Arc::new(Self {
+            id,
+            kind,
+            opened: Instant::now(),
+            archive: archive.clone(),
+            transcript,
+            screen: Screen::new(kind != Kind::Shell).into(),
+            queue: Queue::default(),
+            claims: Claims::default(),
+            console: Mutex::default(),
+            acts: Mutex::default(),
+            status: status.into(),
+            pulse: Arc::default(),
+            closing: false.into(),
+            screen_position: 0.into(),
+            keystrokes: 0.into(),
+            revision: 0.into(),
+            viewers: Mutex::default(),
+            on_change,
+        })
+    }
+
+    /// Sends nothing on the way out: whatever is half typed stays unrun.
+    pub fn close(&self) {
+        self.closing.store(true, Ordering::Release);
+        self.queue.lock().cancel(&Error::new(Code::Offline, format!("{} was closed", self.id)), |_| true);
+        self.queue.end();
+        let link = self.link().inspect(|link| link.hang_up()).as_ref().map(Arc::downgrade);
+        self.pulse.beat();
+        let deadline = Instant::now() + CLOSE_PATIENCE;
+        let is_held = |link: &Weak<dyn Link>| link.strong_count() > 0 || self.state() != SessionState::Closed;
+        while link.as_ref().is_some_and(is_held) && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_micros(200));
+        }
+        self.archive.end(&self.id);
+    }
+
+    pub fn info(&self) -> SessionInfo {
+        let (held, queued) = {
+            let lanes = self.queue.lock();
+            (lanes.typing.holds(), lanes.queued())
+        };
+        let status = self.status.lock();
+        let Setup { endpoint, reading, line_ending, opened_by_ai, private } = status.setup.clone();
+        SessionInfo {
+            session: self.id.clone(),
+            title: endpoint.title(),
+            endpoint,
+            state: status.state,
+            reading,
+            line_ending,
+            exit_code: status.exit_code,
+            opened_by_ai,
+            private,
+            held,
+            queued: if status.backlog { queued } else { 0 },
+            trouble: status.link_trouble.clone().or_else(|| self.transcript.trouble()),
+        }
+    }
+
+    pub fn setup(&self) -> Setup {
+        self.status.lock().setup.clone()
+    }
+
+    pub fn state(&self) -> SessionState {
+        self.status.lock().state
+    }
+
+    pub fn is_private(&self) -> bool {
+        self.status.lock().setup.private
+    }
+
+    pub fn reading(&self) -> Reading {
+        self.status.lock().setup.reading
+    }
+
+    pub fn size(&self) -> Size {
+        self.status.lock().size
+    }
+
+    /// The end of the transcript.
+    pub fn cursor(&self) -> u64 {
+        self.transcript.end()
+    }
+
+    pub fn stopper(&self) -> Stop {
+        Stop::new(self.pulse.clone())
+    }
+
+    pub(crate) fn is_device(&self) -> bool {
+        self.kind != Kind::Shell
+    }
+
+    pub(crate) fn link(&self) -> Option<Arc<dyn Link>> {
+        self.status.lock().link.clone()
+    }
+
+    pub(crate) fn open_link(&self) -> Result<Arc<dyn Link>> {
+        self.link().ok_or_else(|| match self.state() {
+            SessionState::Closed => Error::new(Code::Offline, format!("{} is closed", self.id)),
+            _ => Error::new(Code::Offline, format!("{} is away, and nothing is saved up for it", self.id))
+                .hint("it reconnects by itself; bench_status shows when"),
+        })
+    }
+
+    pub(crate) fn settle(&self) -> Duration {
+        self.link().map_or(Duration::ZERO, |link| link.settle())
+    }
+
+    /// Applies the change to the port first, so that what is shown is what holds.
+    pub fn reconfigure(&self, change: impl FnOnce(&mut Setup)) -> Result<()> {
+        let before = self.setup();
+        let mut after = before.clone();
+        change(&mut after);
+        if let (Endpoint::Serial { line: from, .. }, Endpoint::Serial { line: to, .. }) =
+            (&before.endpoint, &after.endpoint)
+            && from != to
+        {
+            self.open_link()?.set_line(from, to)?;
+        }
+        let described = self.archive.describe(&self.id, &after);
+        let privacy_changed = before.private != after.private;
+        self.status.lock().setup = after;
+        self.changed();
+        self.redraw();
+        // Privacy must also hold for whoever reads the transcript after a restart.
+        described.or_else(|cause| if privacy_changed { Err(Error::storage("save the privacy", cause)) } else { Ok(()) })
+    }
+
+    pub fn resize(&self, size: Size) {
+        let size = size.clamped();
+        if std::mem::replace(&mut self.status.lock().size, size) != size {
+            self.screen.lock().resize(size);
+            self.link().inspect(|link| link.resize(size));
+            self.redraw();
+        }
+    }
+
+    /// Moves the screen into scrollback. Nothing is deleted.
+    pub fn clear(&self) {
+        self.screen.lock().clear();
+        self.transcript.mark(Event::Cleared);
+        self.redraw();
+    }
+
+    pub fn reset_terminal(&self) {
+        self.screen.lock().reset();
+        self.transcript.mark(Event::TerminalReset);
+        self.redraw();
+    }
+
+    pub fn note(&self, by: &Actor, did: &'static str) {
+        self.acts.lock().push(by, Act::new(by, did, self.cursor()));
+    }
+
+    /// The last cursor that this caller was given.
+    pub fn arrive(&self, caller: &Caller) -> Option<u64> {
+        self.acts.lock().arrive(caller)
+    }
+
+    /// Notes the cursor that the caller is being given, and returns what others did meanwhile.
+    pub fn leave(&self, caller: &Caller, cursor: Option<u64>) -> Vec<Act> {
+        self.acts.lock().leave(caller, cursor)
+    }
+
+    /// Keys pressed since this was last asked.
+    pub fn take_keystrokes(&self) -> usize {
+        self.keystrokes.swap(0, Ordering::Relaxed)
+    }
+
+    /// The thread is unparked whenever `revision` grows, until its handle is dropped.
+    pub fn watch(&self, viewer: &Arc<Thread>) {
+        let mut viewers = self.viewers.lock();
+        viewers.retain(|viewer| viewer.strong_count() > 0);
+        viewers.push(Arc::downgrade(viewer));
+    }
+
+    /// Grows whenever a frame would differ.
+    pub fn revision(&self) -> u64 {
+        self.revision.load(Ordering::Acquire)
+    }
+
+    /// While a program is in the middle of drawing a frame.
+    pub fn frozen_until(&self) -> Option<Instant> {
+        self.screen.lock().frozen_until()
+    }
+
+    pub(crate) fn redraw(&self) {
+        self.revision.fetch_add(1, Ordering::Release);
+        self.viewers.lock().iter().filter_map(Weak::upgrade).for_each(|viewer| viewer.unpark());
+    }
+
+    pub(crate) fn changed(&self) {
+        (self.on_change)();
+        self.pulse.beat();
+    }
+}
+
+#[cfg(test)]
+pub mod tests {
+    use super::*;
+
+    /// A session with no link and no threads, fed by the test.
+    pub struct Detached {
+        pub session: Arc<Session>,
+        _folder: tempfile::TempDir,
+    }
+
+    impl Detached {
+        pub fn new() -> Self {
+            let folder = tempfile::tempdir().unwrap();
+            let (id, setup) = (SessionId("board".into()), Setup::new(Endpoint::Tcp { host: "board:23".into() }));
+            let archive = Archive::new(folder.path().into());
+            let transcript = archive.begin(&id, &setup);
+            Self { session: Session::assemble(id, setup, None, transcript, &archive, Box::new(|| ())), _folder: folder }
+        }
+
+        pub fn receive(&self, bytes: &[u8]) {
+            self.session.transcript.append(bytes);
+            self.session.screen.lock().feed_all(bytes);
+        }
+    }
+}

@@ -1,0 +1,241 @@
+//! A session's three threads: the reader, which also owns reconnecting, the writer, and the screen's.
+
+use crate::link::ports::Identity;
+use crate::link::{self, Link};
+use crate::queue::{Origin, Parcel};
+use crate::transcript::Event;
+use crate::{Session, list_ports};
+use benchside_model::{Code, Endpoint, Error, Kind, Reading, Result, SessionState};
+use std::io;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::time::{Duration, Instant};
+
+const READ_BYTES: usize = 256 << 10;
+/// A read this large means that the sender is ahead of us. A pty gives at most 4095 bytes at a time.
+const FLOOD_READ: usize = 2048;
+/// In a flood, reads are gathered for this long and written to the transcript together.
+const GATHER: Duration = Duration::from_millis(2);
+/// A link that can be paused is paused when the screen is this far behind.
+const MAX_SCREEN_LAG: u64 = 4 << 20;
+const SCREEN_BATCH: usize = 2 << 20;
+/// After skipping, the screen waits for a larger batch: the rows that it must emulate are the same for any size.
+const SKIP_REST: Duration = Duration::from_millis(6);
+/// How long a prompt must stand empty to show that the person's half-typed line is gone.
+const PROMPT_STANDS: Duration = Duration::from_millis(150);
+const FIRST_RETRY: Duration = Duration::from_millis(50);
+const BACKLOG_SHOWS_AFTER: Duration = Duration::from_millis(250);
+
+pub fn start(session: &Arc<Session>) -> Result<()> {
+    let spawn = |name: &str, work: fn(&Session)| {
+        let session = session.clone();
+        let started = std::thread::Builder::new().name(name.into()).spawn(move || work(&session));
+        started.map(drop).map_err(|cause| Error::new(Code::Failed, format!("could not start a thread: {cause}")))
+    };
+    if session.link().is_some() {
+        spawn("reader", read)?;
+        spawn("writer", write)?;
+    }
+    spawn("screen", emulate)
+}
+
+fn is_closing(session: &Session) -> bool {
+    session.closing.load(Ordering::Acquire)
+}
+
+fn read(session: &Session) {
+    let identity = match session.setup().endpoint {
+        Endpoint::Serial { port, .. } => Some(Identity::of(&port, &list_ports())),
+        _ => None,
+    };
+    while let Some(link) = session.link() {
+        receive(session, link.as_ref());
+        let ends = is_closing(session) || session.kind == Kind::Shell;
+        let exit_code = if is_closing(session) { None } else { link.exit_code() };
+        link.hang_up();
+        if !ends {
+            session.transcript.mark(Event::Disconnected);
+        }
+        drop(link);
+        // The link goes before the state says so: whoever sees `closed` may open the port again.
+        let link = session.status.lock().link.take();
+        drop(link);
+        {
+            let mut status = session.status.lock();
+            status.state = if ends { SessionState::Closed } else { SessionState::Reconnecting };
+            (status.exit_code, status.losses) = (exit_code, status.losses + 1);
+        }
+        let mut lanes = session.queue.lock();
+        lanes.cancel(&Error::new(Code::Offline, format!("the link of {} was lost", session.id)), |_| true);
+        lanes.typing.release();
+        drop(lanes);
+        session.changed();
+        session.redraw();
+        if !ends {
+            reconnect(session, identity.as_ref());
+        }
+    }
+    session.status.lock().state = SessionState::Closed;
+    session.queue.end();
+    session.changed();
+}
+
+/// Returns when the link is gone.
+fn receive(session: &Session, link: &dyn Link) {
+    let mut buffer = vec![0; READ_BYTES];
+    while !is_closing(session) {
+        let (count, result) = gather(link, &mut buffer);
+        if count > 0 {
+            if session.transcript.append(&buffer[..count]) {
+                session.changed();
+            }
+            session.pulse.beat();
+            session.archive.count_written(count);
+        }
+        if result.is_err() {
+            return;
+        }
+        // A UART cannot be asked to wait, so a serial reader never does.
+        let lag = || session.cursor() - session.screen_position.load(Ordering::Acquire);
+        while session.kind != Kind::Serial && lag() > MAX_SCREEN_LAG && !is_closing(session) {
+            std::thread::sleep(Duration::from_millis(2));
+        }
+    }
+}
+
+fn gather(link: &dyn Link, buffer: &mut [u8]) -> (usize, io::Result<()>) {
+    let mut count = match link.read(buffer, None) {
+        Ok(count @ FLOOD_READ..) => count,
+        result => return (*result.as_ref().unwrap_or(&0), result.map(drop)),
+    };
+    let began = Instant::now();
+    while count < buffer.len() && began.elapsed() < GATHER {
+        match link.read(&mut buffer[count..], Some(GATHER / 8)) {
+            Ok(0) => break,
+            Ok(more) => count += more,
+            Err(error) => return (count, Err(error)),
+        }
+    }
+    (count, Ok(()))
+}
+
+fn reconnect(session: &Session, identity: Option<&Identity>) {
+    // A port is tried often, since a board prints its banner as soon as it is back.
+    let slowest = if identity.is_some() { 2 * FIRST_RETRY } else { 40 * FIRST_RETRY };
+    let mut delay = FIRST_RETRY;
+    loop {
+        let due = Instant::now() + delay;
+        while Instant::now() < due {
+            let tick = session.pulse.tick();
+            if is_closing(session) {
+                return;
+            }
+            session.pulse.wait(tick, Some(due));
+        }
+        delay = slowest.min(delay * 2);
+        let mut endpoint = session.setup().endpoint;
+        if let (Endpoint::Serial { port, .. }, Some(identity)) = (&mut endpoint, identity) {
+            let ports = if identity.is_usb() { list_ports() } else { Vec::new() };
+            let Some(found) = identity.locate(&ports) else { continue };
+            *port = found;
+        }
+        let opened = link::open(&endpoint, session.size());
+        let trouble = opened.as_ref().err().filter(|error| error.code != Code::NotFound).map(ToString::to_string);
+        if std::mem::replace(&mut session.status.lock().link_trouble, trouble.clone()) != trouble {
+            session.changed();
+        }
+        match opened {
+            Ok(link) => {
+                session.transcript.mark(Event::Reconnected);
+                let mut status = session.status.lock();
+                (status.link, status.state, status.setup.endpoint) = (Some(link), SessionState::Open, endpoint);
+                drop(status);
+                return session.changed();
+            }
+            // Finding out who holds a port is slow.
+            Err(error) if error.code == Code::PortBusy => delay = 20 * FIRST_RETRY,
+            Err(_) => {}
+        }
+    }
+}
+
+fn write(session: &Session) {
+    let mut next_report = None;
+    while let Some(parcel) = session.queue.front() {
+        let report = *next_report.get_or_insert_with(|| Instant::now() + BACKLOG_SHOWS_AFTER);
+        let failed = |cause| Error::new(Code::Offline, format!("could not write to {}: {cause}", session.id));
+        match session.open_link().and_then(|link| link.write(parcel.next_write()).map_err(failed)) {
+            Ok(count) => session.queue.note_written(&parcel, count),
+            Err(error) => _ = session.queue.lock().cancel(&error, |_| true),
+        }
+        let (drained, due) = (session.queue.lock().queued() == 0, Instant::now() >= report);
+        if drained || due {
+            next_report = None;
+            if std::mem::replace(&mut session.status.lock().backlog, !drained) || !drained {
+                session.changed();
+            }
+        }
+        if parcel.is_awaited() && parcel.remaining() == 0 {
+            session.pulse.beat();
+        }
+    }
+}
+
+fn emulate(session: &Session) {
+    let (mut buffer, mut position, mut check_prompt) = (Vec::new(), 0, None);
+    loop {
+        let (tick, ended) = (session.pulse.tick(), session.state() == SessionState::Closed);
+        if is_closing(session) {
+            return;
+        }
+        let start = session.transcript.read(position, SCREEN_BATCH, &mut buffer);
+        if start == position && buffer.is_empty() {
+            if ended {
+                return;
+            }
+            if check_prompt.take_if(|due| Instant::now() >= *due).is_some() {
+                session.release_hold_at_empty_prompt();
+                buffer = Vec::new();
+            }
+            session.pulse.wait(tick, check_prompt);
+            continue;
+        }
+        let raw = session.reading() == Reading::Raw;
+        if start > position {
+            session.screen.lock().jump_to(start);
+        }
+        position = start + buffer.len() as u64;
+        // A fault in the terminal core on strange input costs one screenful, not the session.
+        let fed = (!raw).then(|| catch_unwind(AssertUnwindSafe(|| feed(session, &buffer))).ok()).flatten();
+        if fed.is_none() {
+            session.screen.lock().jump_to(position);
+            session.redraw();
+        }
+        session.screen_position.store(position, Ordering::Release);
+        check_prompt = Some(Instant::now() + PROMPT_STANDS);
+        if fed == Some(true) && buffer.len() < SCREEN_BATCH {
+            std::thread::sleep(SKIP_REST);
+        }
+    }
+}
+
+/// Returns whether most of the bytes could be skipped.
+fn feed(session: &Session, bytes: &[u8]) -> bool {
+    let (mut fed, mut all_skipped) = (0, 0);
+    while fed < bytes.len() && !is_closing(session) {
+        let mut screen = session.screen.lock();
+        let (taken, skipped) = screen.feed(&bytes[fed..]);
+        let replies = screen.take_replies();
+        session.screen_position.store(screen.position(), Ordering::Release);
+        drop(screen);
+        (fed, all_skipped) = (fed + taken, all_skipped + skipped);
+        if !replies.is_empty() && session.link().is_some() {
+            // A device that asks and never reads has filled the queue; it loses only our answer.
+            let _ = session.queue.lock().push(Parcel::new(Origin::Terminal, replies, None), true);
+            session.queue.wake_writer();
+        }
+        session.redraw();
+    }
+    all_skipped > bytes.len() / 4
+}

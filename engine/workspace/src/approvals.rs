@@ -1,0 +1,101 @@
+//! Cards that wait for the person's answer.
+
+use crate::gate::{Need, Ruling};
+use crate::state::State;
+use benchside_model::{Actor, Approval, Caller, Code, Decision, Error, Result, is_invisible, wire_name};
+use tokio::sync::oneshot;
+
+const MAX_WAITING: usize = 16;
+/// A card shows all that will happen, and nobody reads more than this.
+const MAX_DETAIL_BYTES: usize = 16 << 10;
+
+pub struct Waiting {
+    pub card: Approval,
+    need: Need,
+    answer: oneshot::Sender<Result<()>>,
+}
+
+pub fn nobody_to_ask(need: &Need) -> Error {
+    let class = wire_name(&need.class);
+    Error::new(Code::ApprovalRequired, format!("this needs the person's approval ({class}), and no window is open"))
+        .hint(format!("have them open the workspace with `benchside`, or start it with `--allow {class}`"))
+}
+
+/// Spells out what would otherwise be invisible on a card, or could disguise the rest.
+fn visible(text: &str) -> String {
+    let spell = |c: char| match c {
+        '\r' | '\n' => "⏎\n".into(),
+        _ if is_invisible(c) => c.escape_default().to_string(),
+        _ => c.to_string(),
+    };
+    text.replace("\r\n", "\n").chars().map(spell).collect::<String>().trim_end_matches('\n').into()
+}
+
+impl State {
+    pub fn ask(&mut self, op: &str, tool: &str, caller: &Caller, need: &Need) -> Result<oneshot::Receiver<Result<()>>> {
+        if self.windows.is_empty() {
+            return Err(nobody_to_ask(need));
+        }
+        if need.detail.len() > MAX_DETAIL_BYTES {
+            return Err(Error::too_large("what the approval card would show", MAX_DETAIL_BYTES));
+        }
+        if self.waiting.len() >= MAX_WAITING {
+            return Err(Error::new(Code::Busy, format!("{MAX_WAITING} approvals are already waiting for the person")));
+        }
+        let card = Approval {
+            id: op.into(),
+            caller: caller.clone(),
+            class: need.class,
+            tool: tool.into(),
+            target: visible(&need.label),
+            session: need.session.clone(),
+            detail: visible(&need.detail),
+        };
+        let (answer, answered) = oneshot::channel();
+        self.waiting.push(Waiting { card, need: need.clone(), answer });
+        self.changed = true;
+        Ok(answered)
+    }
+
+    /// The first answer wins: a card that is gone is `not_found`.
+    pub fn decide(&mut self, id: &str, decision: Decision) -> Result<()> {
+        let gone = || Error::new(Code::NotFound, "that request has already ended");
+        let index = self.waiting.iter().position(|waiting| waiting.card.id == id).ok_or_else(gone)?;
+        let Waiting { card, need, answer } = self.waiting.remove(index);
+        match decision {
+            Decision::Client => self.gate.grant(&card.caller, need.class, &need.target),
+            Decision::Always => _ = self.gate.policy.always.insert(need.class),
+            Decision::Once | Decision::Deny => {}
+        }
+        let denied = Error::new(Code::Denied, "the person said no");
+        let _ = answer.send(if decision == Decision::Deny { Err(denied) } else { Ok(()) });
+        self.review();
+        Ok(())
+    }
+
+    pub fn withdraw(&mut self, id: &str) {
+        self.changed |= self.waiting.extract_if(.., |waiting| waiting.card.id == id).count() > 0;
+    }
+
+    /// Holds every card and running call to the rules as they now stand.
+    pub fn review(&mut self) {
+        for waiting in std::mem::take(&mut self.waiting) {
+            let result = match self.judge(&Actor::Ai(waiting.card.caller.clone()), &waiting.need) {
+                Ruling::Ask if !self.windows.is_empty() => {
+                    self.waiting.push(waiting);
+                    continue;
+                }
+                Ruling::Ask => Err(nobody_to_ask(&waiting.need)),
+                Ruling::Allow => Ok(()),
+                Ruling::Refuse(error) => Err(error),
+            };
+            let _ = waiting.answer.send(result);
+        }
+        for call in &self.calls {
+            if let Some(Ruling::Refuse(error)) = call.need.as_ref().map(|need| self.judge(&call.actor, need)) {
+                call.progress.cancel(error);
+            }
+        }
+        self.changed = true;
+    }
+}

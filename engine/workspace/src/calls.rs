@@ -1,0 +1,111 @@
+//! A call while it runs: what its operation works with, how it is cancelled, and how its result is kept.
+
+use crate::Engine;
+use crate::engine::off_task;
+use crate::gate::Need;
+use crate::state::State;
+use benchside_model::{Actor, Error, Result};
+use benchside_session::{Session, Stop};
+use serde_json::{Map, Value, json};
+use std::sync::Arc;
+use tokio::sync::watch;
+
+pub type Outcome = Result<Map<String, Value>>;
+
+/// How a call is cancelled, and how its end is awaited.
+#[derive(Clone, Default)]
+pub struct Progress {
+    cancelled: watch::Sender<Option<Error>>,
+    outcome: watch::Sender<Option<Outcome>>,
+}
+
+impl Progress {
+    pub fn cancel(&self, reason: Error) {
+        self.cancelled.send_if_modified(|first| first.is_none() && first.replace(reason).is_none());
+    }
+
+    pub fn finish(&self, outcome: Outcome) {
+        self.outcome.send_replace(Some(outcome));
+    }
+
+    pub fn outcome(&self) -> Option<Outcome> {
+        self.outcome.borrow().clone()
+    }
+
+    pub async fn cancellation(&self) -> Error {
+        first(&self.cancelled).await
+    }
+
+    pub async fn end(&self) -> Outcome {
+        first(&self.outcome).await
+    }
+}
+
+async fn first<T: Clone>(slot: &watch::Sender<Option<T>>) -> T {
+    let mut slot = slot.subscribe();
+    loop {
+        if let Some(value) = slot.borrow_and_update().clone() {
+            return value;
+        }
+        // The sender is borrowed for as long as this runs, so the channel cannot close.
+        let _ = slot.changed().await;
+    }
+}
+
+/// A call that is running, or whose result is kept.
+pub struct Tracked {
+    pub op: String,
+    pub actor: Actor,
+    pub tool: &'static str,
+    pub need: Option<Need>,
+    pub progress: Progress,
+    pub is_job: bool,
+    pub is_done: bool,
+}
+
+/// What an operation is given to work with.
+#[derive(Clone)]
+pub struct Call {
+    pub engine: Engine,
+    pub actor: Actor,
+    pub progress: Progress,
+    pub session: Option<Arc<Session>>,
+    /// What the gate let through.
+    pub granted: Option<Need>,
+    /// The last cursor that this caller was given on the session.
+    pub last_cursor: Option<u64>,
+}
+
+impl Call {
+    pub fn session(&self) -> Result<&Arc<Session>> {
+        self.session.as_ref().ok_or_else(|| Error::invalid("this needs a `session`"))
+    }
+
+    /// Runs blocking work on the session, and stops it if the call is cancelled.
+    pub async fn on_session<T: serde::Serialize + Send + 'static>(
+        &self,
+        work: impl FnOnce(&Session, &Actor, &Stop) -> Result<T> + Send + 'static,
+    ) -> Result<Value> {
+        let (session, actor) = (self.session()?.clone(), self.actor.clone());
+        let stop = session.stopper();
+        let raised = stop.clone();
+        let mut work = std::pin::pin!(off_task(move || work(&session, &actor, &stop).map(|result| json!(result))));
+        tokio::select! {
+            result = &mut work => return result,
+            reason = self.progress.cancellation() => raised.raise(reason),
+        }
+        work.await
+    }
+}
+
+impl State {
+    pub fn tracked(&mut self, op: &str) -> Option<&mut Tracked> {
+        self.calls.iter_mut().rfind(|call| call.op == op)
+    }
+
+    pub fn job_status(&self, op: &str) -> Map<String, Value> {
+        let waits = self.waiting.iter().any(|waiting| waiting.card.id == op);
+        let state = if waits { "waiting_for_approval" } else { "running" };
+        Map::from_iter([("job".into(), op.into()), ("state".into(), state.into())])
+    }
+}

@@ -1,0 +1,253 @@
+//! The path of every call: parse, gate, run, record. A call that takes too long goes on as a job.
+
+use crate::Engine;
+use crate::calls::{Call, Outcome, Progress, Tracked};
+use crate::engine::gone;
+use crate::gate::{Need, Ruling};
+use crate::ledger::new_entry;
+use crate::operation::{self, Effect, Prepared, Tool};
+use crate::state::State;
+use benchside_model::{Actor, Class, Code, Entry, Error, Reply, Result, wire_name};
+use benchside_store::Receipt;
+use serde_json::{Map, Value, json};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+use tokio::time::timeout;
+
+/// Clients give up on a call at about a minute, and some sooner.
+const ANSWER_WITHIN: Duration = Duration::from_secs(40);
+const CONSOLE_APPROVAL: Duration = Duration::from_secs(38);
+const APPROVAL: Duration = Duration::from_secs(30 * 60);
+const MAX_RUNNING: usize = 256;
+/// Finished jobs and calls with a `request_id` whose results can still be had.
+const KEPT_RESULTS: usize = 256;
+const REQUEST_ID_BYTES: usize = 256;
+
+/// Cancels a call whose caller has stopped waiting for it.
+struct Abandon(Option<Progress>);
+
+impl Drop for Abandon {
+    fn drop(&mut self) {
+        self.0.iter().for_each(|progress| progress.cancel(Error::new(Code::Interrupted, "the caller gave up")));
+    }
+}
+
+impl Engine {
+    /// Dropping the future cancels the call, unless it has a `request_id` by which a retry could claim its result.
+    pub async fn call(&self, actor: Actor, tool: &str, mut arguments: Value) -> Reply {
+        let tool = match operation::find(tool) {
+            Ok(tool) => tool,
+            Err(error) => return error.into(),
+        };
+        if arguments.is_null() {
+            arguments = json!({});
+        }
+        let takes_id = arguments.as_object_mut().filter(|_| tool.effect == Effect::Acts);
+        let request_id = takes_id.and_then(|arguments| arguments.remove("request_id")).filter(|id| !id.is_null());
+        let client = if let Actor::Ai(caller) = &actor { Some(caller.name.clone()) } else { None };
+        let entry =
+            new_entry(client, tool.name, if tool.effect == Effect::Acts { Class::Device } else { Class::Observe });
+        let (op, progress) = (entry.op.clone(), Progress::default());
+        let mut abandon = Abandon(request_id.is_none().then(|| progress.clone()));
+        let call = Call {
+            engine: self.clone(),
+            actor,
+            progress: progress.clone(),
+            session: None,
+            granted: None,
+            last_cursor: None,
+        };
+        self.spawn(
+            Pipeline {
+                call,
+                tool,
+                entry,
+                request_id,
+                arguments,
+                has_receipt: false,
+                has_run: false,
+                is_recorded: true,
+            }
+            .run(),
+        );
+
+        let outcome = match timeout(ANSWER_WITHIN, self.stopped.run_until_cancelled(progress.end())).await {
+            Ok(outcome) => outcome.unwrap_or_else(|| Err(gone())),
+            Err(_) => {
+                let op = op.clone();
+                let status = self.ask(move |state| {
+                    state.tracked(&op).map(|call| call.is_job = true).map(|()| state.job_status(&op))
+                });
+                status
+                    .await
+                    .and_then(|status| status.map(Ok).or_else(|| progress.outcome()).unwrap_or_else(|| Err(gone())))
+            }
+        };
+        abandon.0 = None;
+        Reply::new(Some(&op), outcome)
+    }
+}
+
+struct Pipeline {
+    call: Call,
+    tool: &'static Tool,
+    entry: Entry,
+    request_id: Option<Value>,
+    arguments: Value,
+    has_receipt: bool,
+    has_run: bool,
+    is_recorded: bool,
+}
+
+impl Pipeline {
+    async fn run(mut self) {
+        let began = Instant::now();
+        let mut outcome = self.attempt().await;
+        let Self { call, mut entry, has_receipt, has_run, is_recorded, .. } = self;
+        if let (Actor::Ai(caller), Some(session), true) = (&call.actor, &call.session, has_run) {
+            let is_shut_out = outcome.as_ref().is_err_and(|error| error.code == Code::Denied);
+            let fields = outcome.as_mut().unwrap_or_else(|error| &mut error.progress);
+            let meanwhile = session.leave(caller, fields.get("cursor").and_then(Value::as_u64));
+            if is_shut_out {
+                fields.clear();
+            } else if !meanwhile.is_empty() {
+                fields.insert("meanwhile".into(), json!(meanwhile));
+            }
+        }
+        // A call that was turned away before it did anything may be tried again under its id.
+        let did_nothing = |error: &Error| !has_run || error.progress.keys().all(|key| key == "meanwhile");
+        let voids_receipt = has_receipt && outcome.as_ref().is_err_and(did_nothing);
+        if voids_receipt {
+            // If this fails, a retry gets this same refusal.
+            drop(call.engine.database.void_receipt(entry.op.clone()).await);
+        }
+        entry.duration_ms = began.elapsed().as_millis().try_into().unwrap_or(u32::MAX);
+        entry.outcome = outcome.as_ref().map_or_else(|error| wire_name(&error.code), |_| Entry::OK.into());
+        if let Some(ended) = outcome.as_ref().ok().and_then(|fields| fields.get("ended")?.as_str()) {
+            entry.detail = ended.into();
+        }
+        call.progress.finish(outcome);
+        let finish = move |state: &mut State| {
+            state.withdraw(&entry.op);
+            state.calls.retain(|call| call.op != entry.op || call.is_job || has_receipt);
+            state.tracked(&entry.op).into_iter().for_each(|call| (call.is_done, call.need) = (true, None));
+            if state.calls.iter().filter(|call| call.is_done).count() > KEPT_RESULTS {
+                state.calls.extract_if(.., |call| call.is_done).next();
+            }
+            state.unwritten.extend(is_recorded.then_some(entry));
+        };
+        drop(call.engine.ask(finish).await);
+    }
+
+    async fn attempt(&mut self) -> Outcome {
+        let (engine, tool) = (self.call.engine.clone(), self.tool);
+        let operation: Arc<dyn Prepared> = (tool.prepare)(&self.arguments)?.into();
+        self.is_recorded = operation.is_recorded() || self.call.actor.is_ai();
+        let word = ["action", "decision", "mode"].iter().find_map(|key| self.arguments.get(key)?.as_str());
+        self.entry.detail = word.unwrap_or_default().into();
+        if let Some(id) = operation.session() {
+            self.call.session = Some(engine.session(id).await?);
+        }
+        let (call, op, judged) = (self.call.clone(), self.entry.op.clone(), operation.clone());
+        let need = engine.ask(move |state| admit(state, op, tool, &call, judged.as_ref())).await??;
+        (self.entry.class, self.entry.target) = (need.class, need.label.clone());
+        if let Some(first) = self.accept_request_id().await? {
+            return self.repeat(first).await;
+        }
+        self.pass_gate(&need).await?;
+        if tool.effect == Effect::Acts && need.class > Class::Device && !need.console_line && !self.has_receipt {
+            // If the engine dies now, this entry shows that the outcome is unknown. The final one is tried regardless.
+            drop(engine.database.record(vec![self.entry.clone()]).await);
+        }
+        if let (Actor::Ai(caller), Some(session)) = (&self.call.actor, &self.call.session) {
+            self.call.last_cursor = session.arrive(caller);
+        }
+        (self.call.granted, self.has_run) = (Some(need), true);
+        match operation.run(&self.call).await? {
+            Value::Object(fields) => Ok(fields),
+            _ => Ok(Map::new()),
+        }
+    }
+
+    async fn pass_gate(&self, need: &Need) -> Result<()> {
+        let (actor, op, tool, judged) = (self.call.actor.clone(), self.entry.op.clone(), self.tool.name, need.clone());
+        let asked = self.call.engine.ask(move |state| match (state.judge(&actor, &judged), &actor) {
+            (Ruling::Refuse(error), _) => Err(error),
+            (Ruling::Ask, Actor::Ai(caller)) => state.ask(&op, tool, caller, &judged).map(Some),
+            _ => Ok(None),
+        });
+        let Some(answer) = asked.await?? else { return Ok(()) };
+        let unanswered = || {
+            Error::new(Code::ApprovalRequired, "the person did not answer in time, and nothing was done")
+                .hint("tell them what you want to do, then call again")
+        };
+        tokio::select! {
+            answer = timeout(if need.console_line { CONSOLE_APPROVAL } else { APPROVAL }, answer) => {
+                answer.map_err(|_| unanswered())?.map_err(|_| gone())?
+            }
+            reason = self.call.progress.cancellation() => Err(reason),
+        }
+    }
+
+    /// Gives the earlier operation, if this caller has used the id before.
+    async fn accept_request_id(&mut self) -> Result<Option<String>> {
+        let Some(id) = &self.request_id else { return Ok(None) };
+        let id = id.as_str().filter(|id| id.len() <= REQUEST_ID_BYTES);
+        let id = id.ok_or_else(|| {
+            Error::invalid(format!("`request_id` must be a string of at most {REQUEST_ID_BYTES} bytes"))
+        })?;
+        let caller = if let Actor::Ai(caller) = &self.call.actor { caller.id.clone() } else { String::new() };
+        self.arguments.sort_all_objects();
+        let arguments = format!("{} {}", self.tool.name, self.arguments);
+        match self.call.engine.database.accept(caller, id.into(), &arguments, self.entry.clone()).await? {
+            Receipt::New => self.has_receipt = true,
+            Receipt::Repeated(first) => return Ok(Some(first)),
+            Receipt::OtherArguments => return Err(Error::invalid("this `request_id` was used with other arguments")),
+        }
+        Ok(None)
+    }
+
+    async fn repeat(&mut self, first: String) -> Outcome {
+        self.entry.detail = format!("repeats {first}");
+        let (engine, op) = (&self.call.engine, first.clone());
+        let outcome = match engine.ask(move |state| state.tracked(&op).map(|call| call.progress.clone())).await? {
+            Some(progress) => progress.end().await,
+            None => match engine.database.outcome(first.clone()).await?.as_deref() {
+                Some(Entry::OK) => {
+                    Ok(Map::from_iter([("hint".into(), "this was done before; its result is gone".into())]))
+                }
+                _ => Err(Error::new(Code::OutcomeUnknown, "an earlier call with this `request_id` did not finish")
+                    .hint("it is not repeated; check the device, then use a new id")),
+            },
+        };
+        match outcome {
+            Ok(fields) => Ok(fields.into_iter().chain([("op".into(), first.into())]).collect()),
+            Err(error) => Err(error.with("op", first)),
+        }
+    }
+}
+
+/// Works out what the call needs, and starts tracking it.
+fn admit(state: &mut State, op: String, tool: &'static Tool, call: &Call, operation: &dyn Prepared) -> Result<Need> {
+    if let Actor::Ai(caller) = &call.actor {
+        state.note_client(caller);
+        if state.calls.iter().filter(|call| !call.is_done).count() >= MAX_RUNNING {
+            return Err(Error::new(Code::Busy, format!("{MAX_RUNNING} calls are already running, which is the limit")));
+        }
+    }
+    let mut need = operation.need(call, state)?;
+    if tool.effect == Effect::PersonOnly {
+        need.class = Class::Person;
+    }
+    let (actor, progress) = (call.actor.clone(), call.progress.clone());
+    state.calls.push(Tracked {
+        op,
+        actor,
+        tool: tool.name,
+        need: Some(need.clone()),
+        progress,
+        is_job: false,
+        is_done: false,
+    });
+    Ok(need)
+}

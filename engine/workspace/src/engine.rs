@@ -1,0 +1,191 @@
+//! The one task of a workspace, and the handle by which everything else reaches it.
+
+use crate::ledger::BATCH_DELAY;
+use crate::state::{CLIENT_LINGERS, State};
+use benchside_model::{Code, Error, Overview, Result, SessionId};
+use benchside_session::{Archive, PortWatch, Session, list_ports};
+use benchside_store::Database;
+use std::collections::HashMap;
+use std::ops::Deref;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+use tokio::sync::{Mutex, Notify, mpsc, oneshot, watch};
+use tokio::time::{Instant, sleep, sleep_until};
+use tokio_util::sync::CancellationToken;
+
+const QUEUED_STEPS: usize = 1024;
+const PORTS_EVERY: Duration = Duration::from_secs(1);
+const SWEEP_EVERY: Duration = Duration::from_secs(3600);
+/// The first sweep waits, so that the size of the history adds nothing to a start.
+const FIRST_SWEEP: Duration = Duration::from_secs(20);
+
+type Step = Box<dyn FnOnce(&mut State) + Send>;
+
+#[derive(Clone)]
+pub struct Engine(Arc<Shared>);
+
+pub struct Shared {
+    pub(crate) root: PathBuf,
+    pub(crate) database: Database,
+    pub(crate) archive: Arc<Archive>,
+    pub(crate) overview: watch::Sender<Arc<Overview>>,
+    /// Sessions signal here from their own threads.
+    pub(crate) session_changed: Arc<Notify>,
+    /// The window whose view sets each session's size.
+    pub(crate) sizers: parking_lot::Mutex<HashMap<SessionId, u64>>,
+    pub(crate) opening_port: Mutex<()>,
+    pub(crate) flushing: Mutex<()>,
+    pub(crate) stopped: CancellationToken,
+    steps: mpsc::Sender<Step>,
+}
+
+impl Deref for Engine {
+    type Target = Shared;
+
+    fn deref(&self) -> &Shared {
+        &self.0
+    }
+}
+
+pub fn gone() -> Error {
+    Error::new(Code::Offline, "the workspace is closing")
+}
+
+/// Runs work that blocks, away from the engine task. A panic in it fails one call and nothing else.
+pub async fn off_task<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    let faulted = |cause| Error::new(Code::Failed, format!("a fault inside Benchside stopped this call: {cause}"));
+    tokio::task::spawn_blocking(work).await.map_err(faulted)?
+}
+
+impl Engine {
+    pub(crate) fn start(root: PathBuf, database: Database, archive: Arc<Archive>, state: State) -> Self {
+        let (steps, queue) = mpsc::channel(QUEUED_STEPS);
+        let overview = watch::Sender::new(Arc::new(state.overview()));
+        let (session_changed, sizers, opening_port, flushing, stopped) = Default::default();
+        let shared = Shared {
+            root,
+            database,
+            archive,
+            overview,
+            session_changed,
+            sizers,
+            opening_port,
+            flushing,
+            stopped,
+            steps,
+        };
+        let engine = Self(Arc::new(shared));
+        engine.spawn(engine.clone().run(state, queue));
+        engine.spawn(engine.clone().sweep_transcripts());
+        engine.spawn(engine.clone().watch_ports());
+        engine
+    }
+
+    /// Spawns a task that ends with the workspace.
+    pub fn spawn(&self, task: impl Future<Output = ()> + Send + 'static) {
+        tokio::spawn(self.stopped.clone().run_until_cancelled_owned(task));
+    }
+
+    /// Runs one step on the engine task.
+    pub(crate) async fn ask<T: Send + 'static>(
+        &self,
+        step: impl FnOnce(&mut State) -> T + Send + 'static,
+    ) -> Result<T> {
+        let (done, result) = oneshot::channel();
+        self.steps.send(Box::new(move |state| drop(done.send(step(state))))).await.map_err(|_| gone())?;
+        result.await.map_err(|_| gone())
+    }
+
+    async fn run(self, mut state: State, mut queue: mpsc::Receiver<Step>) {
+        let (mut flush_at, mut idle_check) = (None, tokio::time::interval(CLIENT_LINGERS / 5));
+        loop {
+            tokio::select! {
+                Some(step) = queue.recv() => step(&mut state),
+                () = self.session_changed.notified() => {
+                    let finished_lines: Vec<_> = state.sessions.iter().filter(|s| !s.info().held).cloned().collect();
+                    finished_lines.iter().for_each(|session| state.record_keystrokes(session));
+                    state.changed = true;
+                }
+                () = sleep_until(flush_at.unwrap_or_else(Instant::now)), if flush_at.is_some() => {
+                    let engine = self.clone();
+                    // A failure shows in the overview, and the entries wait for the next try.
+                    self.spawn(async move { drop(engine.flush_ledger().await) });
+                    flush_at = None;
+                    continue;
+                }
+                _ = idle_check.tick() => state.forget_idle_clients(),
+            }
+            if !state.unwritten.is_empty() {
+                let delay = if state.ledger_trouble.is_some() { 25 * BATCH_DELAY } else { BATCH_DELAY };
+                flush_at.get_or_insert_with(|| Instant::now() + delay);
+            }
+            if !state.windows.is_empty() && std::mem::take(&mut state.changed) {
+                let overview = Arc::new(state.overview());
+                self.overview.send_if_modified(|shown| *std::mem::replace(shown, overview.clone()) != *overview);
+            }
+        }
+    }
+
+    async fn sweep_transcripts(self) {
+        sleep(FIRST_SWEEP).await;
+        loop {
+            let archive = self.archive.clone();
+            drop(tokio::task::spawn_blocking(move || archive.sweep()).await);
+            sleep(SWEEP_EVERY).await;
+        }
+    }
+
+    async fn watch_ports(self) {
+        let mut watch = PortWatch::default();
+        loop {
+            if watch.changed() {
+                drop(self.refresh_ports().await);
+            }
+            sleep(PORTS_EVERY).await;
+        }
+    }
+
+    pub(crate) async fn refresh_ports(&self) -> Result<()> {
+        let ports = off_task(|| Ok(list_ports())).await?;
+        self.ask(|state| (state.ports, state.changed) = (ports, true)).await
+    }
+
+    /// An open session, or a closed one whose transcript is still kept.
+    pub(crate) async fn session(&self, id: &SessionId) -> Result<Arc<Session>> {
+        let (wanted, archive) = (id.clone(), self.archive.clone());
+        if let Some(session) = self.ask(move |state| state.session(&wanted)).await? {
+            return Ok(session);
+        }
+        let id = id.clone();
+        let session = off_task(move || Session::recover(id, &archive)).await.map_err(|error| match error.code {
+            Code::NotFound => error.hint("bench_status lists the sessions"),
+            _ => error,
+        })?;
+        let kept = session.clone();
+        self.ask(|state| state.keep_past(kept)).await.map(|()| session)
+    }
+
+    /// Stops all calls, closes all sessions and writes the ledger.
+    pub(crate) async fn shut_down(&self) {
+        let sessions = self.ask(|state| {
+            state.calls.iter().for_each(|call| call.progress.cancel(gone()));
+            let sessions = std::mem::take(&mut state.sessions);
+            sessions.iter().for_each(|session| state.record_keystrokes(session));
+            sessions
+        });
+        let close = |session: Arc<Session>| tokio::task::spawn_blocking(move || session.close());
+        futures::future::join_all(sessions.await.unwrap_or_default().into_iter().map(close)).await;
+        // Calls that were cancelled need a moment to record how they ended.
+        for _ in 0..100 {
+            if self.ask(|state| state.calls.iter().all(|call| call.is_done)).await.unwrap_or(true) {
+                break;
+            }
+            sleep(Duration::from_millis(10)).await;
+        }
+        if let Err(error) = self.flush_ledger().await {
+            eprintln!("benchside: {error}");
+        }
+        self.stopped.cancel();
+    }
+}

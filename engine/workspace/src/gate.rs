@@ -1,0 +1,136 @@
+//! The one gate. It is a pure function of the person's choices and of what an operation needs.
+
+use benchside_model::{Actor, Caller, Class, Code, Error, Mode, Policy, SessionId};
+use std::collections::{BTreeSet, HashSet};
+
+/// What an operation needs in order to run, worked out from its arguments.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Need {
+    pub class: Class,
+    /// What a grant "for this client on this target" covers.
+    pub target: String,
+    /// The target as the ledger may name it.
+    pub label: String,
+    /// All that will happen, for an approval card.
+    pub detail: String,
+    pub session: Option<SessionId>,
+    pub private: bool,
+    /// A line for a console is stale by the time that its call has returned, so its card does not outlive the call.
+    pub console_line: bool,
+    /// A paused AI may still find out that it is paused.
+    pub despite_pause: bool,
+}
+
+impl Need {
+    pub fn new(class: Class, label: &str) -> Self {
+        let (target, label, detail) = (label.into(), label.into(), String::new());
+        Self { class, target, label, detail, session: None, private: false, console_line: false, despite_pause: false }
+    }
+
+    pub fn detail(self, detail: impl Into<String>) -> Self {
+        Self { detail: detail.into(), ..self }
+    }
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Ruling {
+    Allow,
+    Ask,
+    Refuse(Error),
+}
+
+#[derive(Debug, Default)]
+pub struct Gate {
+    pub policy: Policy,
+    /// From the command line, for the life of the process.
+    pub allowed: BTreeSet<Class>,
+    grants: HashSet<(Caller, Class, String)>,
+}
+
+impl Gate {
+    pub fn new(policy: Policy, allowed: BTreeSet<Class>) -> Self {
+        Self { policy, allowed, grants: HashSet::new() }
+    }
+
+    pub fn grant(&mut self, caller: &Caller, class: Class, target: &str) {
+        self.grants.insert((caller.clone(), class, target.into()));
+    }
+
+    pub fn has_granted(&self, caller: &Caller, class: Class, target: &str) -> bool {
+        self.grants.contains(&(caller.clone(), class, target.into()))
+    }
+
+    pub fn forget_grants(&mut self) {
+        self.grants.clear();
+        self.policy.always.clear();
+    }
+
+    pub fn judge(&self, actor: &Actor, need: &Need) -> Ruling {
+        let Actor::Ai(caller) = actor else { return Ruling::Allow };
+        let denied = |why: &str| Ruling::Refuse(Error::new(Code::Denied, why));
+        let is_granted = self.allowed.contains(&need.class)
+            || self.policy.always.contains(&need.class)
+            || self.has_granted(caller, need.class, &need.target);
+        match (need.class, self.policy.mode) {
+            (Class::Person, _) => denied("only the person at the window may do this"),
+            _ if self.policy.paused && !need.despite_pause => Ruling::Refuse(paused()),
+            _ if need.private => denied("the person has made this session private"),
+            (Class::Observe, _) => Ruling::Allow,
+            (_, Mode::ReadOnly) => denied("the person has made this workspace read-only for AI"),
+            (Class::Device, _) | (_, Mode::Automatic) => Ruling::Allow,
+            _ if is_granted => Ruling::Allow,
+            _ => Ruling::Ask,
+        }
+    }
+}
+
+pub fn paused() -> Error {
+    Error::new(Code::Paused, "the person has paused all AI in this workspace").hint("wait until they resume")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const CLASSES: [Class; 6] =
+        [Class::Observe, Class::Device, Class::Connect, Class::Program, Class::Host, Class::Person];
+
+    fn caller(id: &str) -> Caller {
+        Caller::new(id, "client")
+    }
+
+    /// One letter for each class: allow, question or refuse.
+    fn rulings(gate: &Gate, id: &str, private: bool) -> String {
+        let letter = |class| match gate.judge(&Actor::Ai(caller(id)), &Need { private, ..Need::new(class, "uart") }) {
+            Ruling::Allow => 'a',
+            Ruling::Ask => '?',
+            Ruling::Refuse(_) => 'x',
+        };
+        CLASSES.map(letter).iter().collect()
+    }
+
+    #[test]
+    fn the_three_modes() {
+        let in_mode = |mode| rulings(&Gate::new(Policy { mode, ..Policy::default() }, BTreeSet::new()), "1", false);
+        assert_eq!([Mode::Ask, Mode::Automatic, Mode::ReadOnly].map(in_mode), ["aa???x", "aaaaax", "axxxxx"]);
+    }
+
+    #[test]
+    fn a_grant_covers_one_client_class_and_target() {
+        let mut gate = Gate::default();
+        gate.grant(&caller("1"), Class::Program, "uart");
+        gate.grant(&caller("1"), Class::Host, "other");
+        assert_eq!([rulings(&gate, "1", false), rulings(&gate, "2", false)], ["aa?a?x", "aa???x"]);
+    }
+
+    #[test]
+    fn no_grant_outranks_pause_privacy_or_read_only() {
+        let mut gate = Gate::new(Policy { always: CLASSES.into(), ..Policy::default() }, CLASSES.into());
+        assert_eq!([rulings(&gate, "1", false), rulings(&gate, "1", true)], ["aaaaax", "xxxxxx"]);
+        gate.policy.mode = Mode::ReadOnly;
+        assert_eq!(rulings(&gate, "1", false), "axxxxx");
+        gate.policy.paused = true;
+        assert_eq!(rulings(&gate, "1", false), "xxxxxx");
+        assert!(CLASSES.iter().all(|class| gate.judge(&Actor::Person, &Need::new(*class, "")) == Ruling::Allow));
+    }
+}

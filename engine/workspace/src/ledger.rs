@@ -1,0 +1,91 @@
+//! Ledger entries on their way to the database, and on their way out as CSV.
+
+use crate::Engine;
+use crate::state::State;
+use benchside_model::{Class, Entry, Error, Result, wire_name};
+use benchside_session::Session;
+use std::time::Duration;
+
+/// Entries wait this long to be written together, off the path of the calls that made them.
+pub const BATCH_DELAY: Duration = Duration::from_millis(200);
+/// While the database refuses writes, the oldest entries past this many are given up.
+const MAX_UNWRITTEN: usize = 10_000;
+
+pub fn now() -> i64 {
+    chrono::Utc::now().timestamp_millis()
+}
+
+/// Starts with a letter, so that no spreadsheet takes it for a number.
+pub fn new_id(length: usize) -> String {
+    const ALPHABET: &[u8] = b"abcdefghijkmnpqrstuvwxyz23456789";
+    (0..length).map(|index| char::from(ALPHABET[fastrand::usize(..if index == 0 { 24 } else { 32 })])).collect()
+}
+
+pub fn new_entry(client: Option<String>, tool: &str, class: Class) -> Entry {
+    let (target, detail, outcome) = (String::new(), String::new(), Entry::RUNNING.into());
+    Entry { op: new_id(9), at: now(), client, tool: tool.into(), class, target, detail, outcome, duration_ms: 0 }
+}
+
+impl State {
+    /// The person's keystrokes are recorded as a count, never as content.
+    pub fn record_keystrokes(&mut self, session: &Session) {
+        if let count @ 1.. = session.take_keystrokes() {
+            let (target, detail, outcome) = (session.id.0.clone(), count.to_string(), Entry::OK.into());
+            self.unwritten.push(Entry { target, detail, outcome, ..new_entry(None, "keys", Class::Device) });
+        }
+    }
+}
+
+impl Engine {
+    pub(crate) async fn flush_ledger(&self) -> Result<()> {
+        let _in_order = self.flushing.lock().await;
+        let entries = self.ask(|state| std::mem::take(&mut state.unwritten)).await?;
+        if entries.is_empty() {
+            return Ok(());
+        }
+        let written = self.database.record(entries.clone()).await;
+        self.ask(move |state| {
+            if written.is_err() {
+                state.unwritten.splice(..0, entries);
+                state.unwritten.drain(..state.unwritten.len().saturating_sub(MAX_UNWRITTEN));
+            }
+            (state.ledger_trouble, state.changed) = (written.clone().err(), true);
+            state.ledger_revision += 1;
+            written
+        })
+        .await?
+    }
+}
+
+pub fn to_csv(entries: &[Entry]) -> Result<String> {
+    // A leading quote keeps a client's name from being run as a formula.
+    let as_text = |field: String| match field.trim_start().starts_with(['=', '+', '-', '@']) {
+        true => format!("'{field}"),
+        false => field,
+    };
+    let mut csv = csv::Writer::from_writer(Vec::new());
+    let header = ["time", "op", "who", "tool", "class", "target", "detail", "outcome", "duration_ms"].map(String::from);
+    let rows = entries.iter().rev().cloned().map(|entry| {
+        let time = chrono::DateTime::from_timestamp_millis(entry.at).unwrap_or_default();
+        let time = time.to_rfc3339_opts(chrono::SecondsFormat::Millis, true);
+        let who = entry.client.map_or("person".into(), |client| format!("AI {client}"));
+        let Entry { op, tool, class, target, detail, outcome, duration_ms, .. } = entry;
+        [time, op, who, tool, wire_name(&class), target, detail, outcome, duration_ms.to_string()].map(as_text)
+    });
+    let written = std::iter::once(header).chain(rows).try_for_each(|row| csv.write_record(row));
+    written.and_then(|()| Ok(csv.flush()?)).map_err(|cause| Error::storage("write CSV", cause))?;
+    Ok(String::from_utf8_lossy(csv.get_ref()).into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exported_text_stays_text() {
+        let entry = Entry { target: "=cmd(),\"x\"".into(), at: 0, ..new_entry(Some("=1+1".into()), "t", Class::Host) };
+        let csv = to_csv(std::slice::from_ref(&entry)).unwrap();
+        let expected = format!("1970-01-01T00:00:00.000Z,{},AI =1+1,t,host,\"'=cmd(),\"\"x\"\"\",,running,0", entry.op);
+        assert_eq!(csv.lines().nth(1).unwrap(), expected);
+    }
+}

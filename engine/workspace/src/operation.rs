@@ -1,0 +1,149 @@
+//! What an operation is, and the table that holds them all.
+
+use crate::calls::Call;
+use crate::gate::Need;
+use crate::state::State;
+use benchside_model::{Code, Error, Result, SessionId};
+use futures::future::BoxFuture;
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value, json};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Effect {
+    Reads,
+    /// Changes only what Benchside shows.
+    Arranges,
+    /// May change hardware or this computer. It takes a `request_id`.
+    Acts,
+    /// It is not offered as a tool, and the gate refuses it to every AI.
+    PersonOnly,
+}
+
+/// The type holds the arguments, and its documentation is what a client reads.
+pub(crate) trait Operation: DeserializeOwned + JsonSchema + Send + Sync + 'static {
+    const NAME: &str;
+    const EFFECT: Effect;
+
+    fn session(&self) -> Option<&SessionId> {
+        None
+    }
+
+    /// Also refuses arguments that make no sense, so that the person is never asked about those.
+    fn need(&self, call: &Call, state: &State) -> Result<Need>;
+
+    fn is_recorded(&self) -> bool {
+        true
+    }
+
+    fn run(&self, call: &Call) -> impl Future<Output = Result<Value>> + Send;
+}
+
+/// An operation with its arguments parsed.
+pub(crate) trait Prepared: Send + Sync {
+    fn session(&self) -> Option<&SessionId>;
+    fn need(&self, call: &Call, state: &State) -> Result<Need>;
+    fn is_recorded(&self) -> bool;
+    fn run<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Value>>;
+}
+
+impl<O: Operation> Prepared for O {
+    fn session(&self) -> Option<&SessionId> {
+        Operation::session(self)
+    }
+
+    fn need(&self, call: &Call, state: &State) -> Result<Need> {
+        Operation::need(self, call, state)
+    }
+
+    fn is_recorded(&self) -> bool {
+        Operation::is_recorded(self)
+    }
+
+    fn run<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Value>> {
+        Box::pin(Operation::run(self, call))
+    }
+}
+
+pub struct Tool {
+    pub name: &'static str,
+    pub effect: Effect,
+    schema: fn() -> Value,
+    pub(crate) prepare: fn(&Value) -> Result<Box<dyn Prepared>>,
+}
+
+impl Tool {
+    pub(crate) const fn of<O: Operation>() -> Self {
+        Self {
+            name: O::NAME,
+            effect: O::EFFECT,
+            schema: || {
+                let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+                settings.into_generator().into_root_schema_for::<O>().into()
+            },
+            prepare: |arguments| match serde_path_to_error::deserialize::<_, O>(arguments) {
+                Ok(operation) => Ok(Box::new(operation)),
+                Err(cause) => Err(Error::invalid(cause.to_string().chars().take(600).collect::<String>())),
+            },
+        }
+    }
+
+    /// The description, and the arguments as a flat schema that every client takes.
+    pub fn describe(&self) -> (String, Map<String, Value>) {
+        let full = (self.schema)();
+        let mut properties = full["properties"].as_object().cloned().unwrap_or_default();
+        properties.values_mut().for_each(|property| *property = flatten(property));
+        if self.effect == Effect::Acts {
+            let description = "Makes a retry safe: the same id never acts twice";
+            properties.insert("request_id".into(), json!({ "type": "string", "description": description }));
+        }
+        let mut schema = Map::from_iter([("type".into(), "object".into()), ("properties".into(), properties.into())]);
+        schema.extend(full.get("required").map(|required| ("required".into(), required.clone())));
+        schema.insert("additionalProperties".into(), false.into());
+        (unwrap_lines(&full["description"]), schema)
+    }
+}
+
+fn unwrap_lines(text: &Value) -> String {
+    text.as_str().unwrap_or_default().replace('\n', " ")
+}
+
+/// Reduces one property to a type, its values or items, and a description. Leaving it out replaces `null`.
+fn flatten(property: &Value) -> Value {
+    fn leaves(schema: &Value) -> Vec<&Value> {
+        let branches = schema.get("anyOf").or(schema.get("oneOf")).and_then(Value::as_array);
+        branches.map_or(vec![schema], |branches| branches.iter().flat_map(leaves).collect())
+    }
+    let listed = |key: &'static str| {
+        let values = leaves(property).into_iter().filter_map(move |leaf| leaf.get(key));
+        let values = values.flat_map(|value| value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice));
+        values.filter(|value| !value.is_null() && *value != "null")
+    };
+    let mut flat = json!({ "type": listed("type").next() });
+    let values: Vec<_> = listed("enum").chain(listed("const")).collect();
+    if !values.is_empty() {
+        flat["enum"] = json!(values);
+    }
+    if let Some(items) = listed("items").next() {
+        flat["items"] = flatten(items);
+    }
+    if let Some(description) = property.get("description") {
+        flat["description"] = unwrap_lines(description).into();
+    }
+    flat
+}
+
+/// What AIs are offered, in a stable order.
+pub fn tools() -> impl Iterator<Item = &'static Tool> {
+    crate::operations::TABLE.iter().filter(|tool| tool.effect != Effect::PersonOnly)
+}
+
+pub(crate) fn find(name: &str) -> Result<&'static Tool> {
+    crate::operations::TABLE.iter().find(|tool| tool.name == name).ok_or_else(|| {
+        let names: Vec<_> = tools().map(|tool| tool.name).collect();
+        let name: String = name.chars().take(64).collect();
+        Error::new(Code::NotFound, format!("there is no tool {name:?}"))
+            .hint(format!("the tools are {}", names.join(", ")))
+    })
+}

@@ -1,0 +1,72 @@
+//! The operation table. MCP, the command line and the window's controls all go through it.
+
+mod console;
+mod control;
+mod job;
+mod open;
+mod person;
+mod read;
+mod status;
+mod window;
+
+use crate::gate::Need;
+use crate::operation::Tool;
+use benchside_model::{Class, Error, Kind, Result, limits};
+use benchside_session::Session;
+use std::time::Duration;
+
+pub static TABLE: &[Tool] = &[
+    Tool::of::<status::Status>(),
+    Tool::of::<open::Open>(),
+    Tool::of::<open::Close>(),
+    Tool::of::<console::Send>(),
+    Tool::of::<console::Run>(),
+    Tool::of::<read::Wait>(),
+    Tool::of::<read::Read>(),
+    Tool::of::<read::Search>(),
+    Tool::of::<control::Control>(),
+    Tool::of::<job::Job>(),
+    Tool::of::<window::Screenshot>(),
+    Tool::of::<window::Arrange>(),
+    Tool::of::<person::Approve>(),
+    Tool::of::<person::SetPolicy>(),
+    Tool::of::<person::SetPrivacy>(),
+    Tool::of::<person::HandOver>(),
+    Tool::of::<person::Activity>(),
+];
+
+/// Leaves room for the other fields of a result within 8 KB.
+const DEFAULT_ROOM: usize = 6500;
+const DEFAULT_TIMEOUT_MS: u64 = 10_000;
+const MAX_TIMEOUT_MS: u64 = 24 * 60 * 60 * 1000;
+
+/// The bytes that a result's text may take.
+fn room(max_bytes: Option<usize>) -> Result<usize> {
+    match max_bytes {
+        None => Ok(DEFAULT_ROOM),
+        Some(0) => Err(Error::invalid("`max_bytes` must be above 0")),
+        Some(bytes @ ..=limits::RESULT_BYTES) => Ok(bytes),
+        Some(_) => Err(Error::too_large("`max_bytes`", limits::RESULT_BYTES)),
+    }
+}
+
+fn timeout(milliseconds: Option<u64>) -> Result<Duration> {
+    match milliseconds.unwrap_or(DEFAULT_TIMEOUT_MS) {
+        milliseconds @ ..=MAX_TIMEOUT_MS => Ok(Duration::from_millis(milliseconds)),
+        _ => Err(Error::invalid(format!("`timeout_ms` may be at most {MAX_TIMEOUT_MS}, which is a day"))),
+    }
+}
+
+fn need_on(session: &Session, class: Class) -> Need {
+    Need { session: Some(session.id.clone()), private: session.is_private(), ..Need::new(class, &session.id.0) }
+}
+
+/// A shell that the person opened holds whatever they do on their computer.
+fn need_to_read(session: &Session) -> Need {
+    let is_theirs = session.kind == Kind::Shell && !session.setup().opened_by_ai;
+    need_on(session, if is_theirs { Class::Host } else { Class::Observe }).detail("read")
+}
+
+fn need_to_drive(session: &Session) -> Need {
+    need_on(session, if session.kind == Kind::Shell { Class::Host } else { Class::Device })
+}

@@ -1,0 +1,115 @@
+//! `session_send` and `session_run`.
+
+use super::{need_to_drive, room, timeout};
+use crate::calls::Call;
+use crate::gate::Need;
+use crate::operation::{Effect, Operation};
+use crate::state::State;
+use benchside_model::{Class, Error, Result, SessionId, limits};
+use benchside_session::Matcher;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+fn need_to_send(call: &Call, state: &State, text: &str) -> Result<Need> {
+    let session = call.session()?;
+    let need = Need { console_line: true, ..need_to_drive(session) };
+    Ok(match state.guard.catches(&session.id, text).filter(|_| need.class == Class::Device) {
+        Some(lines) => Need { class: Class::Program, ..need }.detail(lines),
+        None if need.class == Class::Device => need,
+        None => need.detail(text),
+    })
+}
+
+async fn note_sent(call: &Call, text: String) -> Result<()> {
+    let id = call.session()?.id.clone();
+    call.engine.ask(move |state| state.guard.note_sent(&id, &text)).await
+}
+
+fn within_limit(length: usize) -> Result<()> {
+    let too_large = || Error::too_large("the send", limits::SEND_BYTES);
+    (length <= limits::SEND_BYTES).then_some(()).ok_or_else(too_large)
+}
+
+/// Sends text or bytes exactly, with no line ending added: a key, Ctrl+C (hex 03) or a binary frame.
+/// Returns the cursor from before the write. For commands use session_run.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Send {
+    session: SessionId,
+    text: Option<String>,
+    /// Pairs of hex digits
+    hex: Option<String>,
+}
+
+impl Send {
+    fn bytes(&self) -> Result<Vec<u8>> {
+        let bytes = match (&self.text, &self.hex) {
+            (Some(text), None) => text.clone().into_bytes(),
+            (None, Some(pairs)) => hex::decode(pairs.split_whitespace().collect::<String>())
+                .map_err(|cause| Error::invalid(format!("`hex` must be pairs of hex digits: {cause}")))?,
+            _ => return Err(Error::invalid("give either `text` or `hex`")),
+        };
+        within_limit(bytes.len()).map(|()| bytes)
+    }
+}
+
+impl Operation for Send {
+    const NAME: &str = "session_send";
+    const EFFECT: Effect = Effect::Acts;
+
+    fn session(&self) -> Option<&SessionId> {
+        Some(&self.session)
+    }
+
+    fn need(&self, call: &Call, state: &State) -> Result<Need> {
+        need_to_send(call, state, &String::from_utf8_lossy(&self.bytes()?))
+    }
+
+    async fn run(&self, call: &Call) -> Result<Value> {
+        let bytes = self.bytes()?;
+        note_sent(call, String::from_utf8_lossy(&bytes).into()).await?;
+        call.on_session(move |session, actor, stop| session.send(actor, &bytes, stop)).await
+    }
+}
+
+/// Types a command on a console and returns its reply as soon as it is done, without echo, prompt or escape
+/// sequences. It learns the prompt by itself. `ended` says why it returned: prompt, pattern, quiet, input
+/// (a question or pager waits: answer it), disconnect or timeout. `logs` has lines that were not part of the reply.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Run {
+    session: SessionId,
+    /// Several lines are run one at a time
+    command: String,
+    /// A regex to wait for instead of the prompt, such as `OK|ERROR`
+    until: Option<String>,
+    /// 10000 unless set
+    timeout_ms: Option<u64>,
+    max_bytes: Option<usize>,
+}
+
+impl Operation for Run {
+    const NAME: &str = "session_run";
+    const EFFECT: Effect = Effect::Acts;
+
+    fn session(&self) -> Option<&SessionId> {
+        Some(&self.session)
+    }
+
+    fn need(&self, call: &Call, state: &State) -> Result<Need> {
+        within_limit(self.command.len()).and(room(self.max_bytes)).and(timeout(self.timeout_ms))?;
+        need_to_send(call, state, &format!("{}\r", self.command))
+    }
+
+    async fn run(&self, call: &Call) -> Result<Value> {
+        let (command, until) = (self.command.clone(), self.until.clone());
+        let (timeout, max_bytes) = (timeout(self.timeout_ms)?, room(self.max_bytes)?);
+        note_sent(call, "\r".into()).await?;
+        call.on_session(move |session, actor, stop| {
+            let until = until.as_deref().map(Matcher::new).transpose()?;
+            session.run(actor, &benchside_session::Run { command, until, timeout, max_bytes }, stop)
+        })
+        .await
+    }
+}

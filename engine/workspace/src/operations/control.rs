@@ -1,0 +1,143 @@
+//! `session_control`: everything that can be done to a session other than sending to it.
+
+use super::need_to_drive;
+use super::status::describe;
+use crate::calls::Call;
+use crate::gate::Need;
+use crate::operation::{Effect, Operation};
+use crate::state::State;
+use benchside_model::{
+    Actor, Code, Endpoint, Error, Flow, Kind, LineEnding, LineSettings, Parity, Reading, Result, SessionId, wire_name,
+};
+use benchside_session::Session;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use std::time::Duration;
+
+/// Longer than a character at any baud rate, and what `tcsendbreak` sends.
+const BREAK: Duration = Duration::from_millis(250);
+
+/// The line settings that a caller gave.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct LineChange {
+    pub baud: Option<u32>,
+    pub data_bits: Option<u8>,
+    pub parity: Option<Parity>,
+    pub stop_bits: Option<u8>,
+    pub flow: Option<Flow>,
+    pub dtr: Option<bool>,
+    pub rts: Option<bool>,
+}
+
+impl LineChange {
+    pub fn applied_to(self, line: LineSettings) -> LineSettings {
+        LineSettings {
+            baud: self.baud.unwrap_or(line.baud),
+            data_bits: self.data_bits.unwrap_or(line.data_bits),
+            parity: self.parity.unwrap_or(line.parity),
+            stop_bits: self.stop_bits.unwrap_or(line.stop_bits),
+            flow: self.flow.unwrap_or(line.flow),
+            dtr: self.dtr.unwrap_or(line.dtr),
+            // RTS without DTR holds many boards in reset, so that takes naming both.
+            rts: self.rts.unwrap_or(line.rts && self.dtr != Some(false)),
+        }
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Action {
+    Configure,
+    Break,
+    CancelSend,
+    Clear,
+    ResetTerminal,
+}
+
+/// `configure` changes the given settings of an open session; DTR and RTS may be wired to reset. `break` sends
+/// a serial break. `cancel_send` drops queued bytes. `clear` clears the screen and deletes nothing.
+/// `reset_terminal` mends a garbled screen. Returns the session's state.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Control {
+    session: SessionId,
+    action: Action,
+    baud: Option<u32>,
+    data_bits: Option<u8>,
+    parity: Option<Parity>,
+    stop_bits: Option<u8>,
+    flow: Option<Flow>,
+    dtr: Option<bool>,
+    rts: Option<bool>,
+    mode: Option<Reading>,
+    line_ending: Option<LineEnding>,
+}
+
+impl Control {
+    fn line(&self) -> LineChange {
+        let Self { baud, data_bits, parity, stop_bits, flow, dtr, rts, .. } = *self;
+        LineChange { baud, data_bits, parity, stop_bits, flow, dtr, rts }
+    }
+
+    fn apply(&self, session: &Session, actor: &Actor) -> Result<Value> {
+        let did = match self.action {
+            Action::Configure => {
+                session.reconfigure(|setup| {
+                    if let Endpoint::Serial { line, .. } = &mut setup.endpoint {
+                        *line = self.line().applied_to(*line);
+                    }
+                    setup.reading = self.mode.unwrap_or(setup.reading);
+                    setup.line_ending = self.line_ending.unwrap_or(setup.line_ending);
+                })?;
+                "changed the settings"
+            }
+            Action::Break => session.send_break(BREAK).map(|()| "sent a break")?,
+            Action::CancelSend => {
+                let reason = Error::new(Code::Interrupted, format!("the send was cancelled by {}", actor.label()));
+                let cancelled = session.cancel_send(actor, &reason);
+                return Ok(serde_json::json!({ "cancelled": cancelled }));
+            }
+            Action::Clear => {
+                session.clear();
+                "cleared the screen"
+            }
+            Action::ResetTerminal => {
+                session.reset_terminal();
+                "reset the terminal"
+            }
+        };
+        session.note(actor, did);
+        let mut described = describe(session);
+        // A cursor here would move where the caller's next wait looks from, past what this provoked.
+        described["cursor"].take();
+        Ok(described)
+    }
+}
+
+impl Operation for Control {
+    const NAME: &str = "session_control";
+    const EFFECT: Effect = Effect::Acts;
+
+    fn session(&self) -> Option<&SessionId> {
+        Some(&self.session)
+    }
+
+    fn need(&self, call: &Call, _: &State) -> Result<Need> {
+        let (session, changes_line) = (call.session()?, self.line() != LineChange::default());
+        if changes_line && session.kind != Kind::Serial {
+            return Err(Error::invalid("only a serial session has line settings"));
+        }
+        if (changes_line || self.mode.is_some() || self.line_ending.is_some()) != (self.action == Action::Configure) {
+            return Err(Error::invalid("settings go with the action `configure`, which needs at least one"));
+        }
+        let settings = [self.mode.map(|mode| wire_name(&mode)), self.line_ending.map(|ending| wire_name(&ending))];
+        let words: Vec<_> = [wire_name(&self.action)].into_iter().chain(settings.into_iter().flatten()).collect();
+        Ok(need_to_drive(session).detail(words.join(" ")))
+    }
+
+    async fn run(&self, call: &Call) -> Result<Value> {
+        let control = self.clone();
+        call.on_session(move |session, actor, _| control.apply(session, actor)).await
+    }
+}

@@ -1,0 +1,223 @@
+//! `session_open` and `session_close`.
+
+use super::control::LineChange;
+use super::{need_on, need_to_drive};
+use crate::calls::Call;
+use crate::engine::{gone, off_task};
+use crate::gate::Need;
+use crate::ledger::new_id;
+use crate::operation::{Effect, Operation};
+use crate::state::State;
+use benchside_model::{
+    Actor, Class, Code, Endpoint, Error, Flow, Kind, LineEnding, Parity, Reading, Result, SessionId, SessionState,
+    limits, wire_name,
+};
+use benchside_session::{Session, Setup, same_port};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::path::Path;
+use std::sync::Arc;
+
+/// Opens a serial port, a local shell or a raw TCP connection as a session that you share with the person.
+/// A port that is already open gives its session. Opening sends nothing.
+#[derive(Clone, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Open {
+    kind: Kind,
+    /// serial: such as /dev/ttyACM0 or COM3
+    port: Option<String>,
+    /// serial: 115200 8N1 with DTR and RTS up, unless set
+    baud: Option<u32>,
+    data_bits: Option<u8>,
+    parity: Option<Parity>,
+    stop_bits: Option<u8>,
+    flow: Option<Flow>,
+    dtr: Option<bool>,
+    rts: Option<bool>,
+    /// shell: program and arguments, run in the workspace; the user's shell if left out
+    command: Option<Vec<String>>,
+    /// tcp: name:port
+    host: Option<String>,
+    /// `raw` interprets and answers nothing, for binary protocols
+    mode: Option<Reading>,
+    /// What session_run ends a command with; `cr` unless set
+    line_ending: Option<LineEnding>,
+}
+
+impl Open {
+    fn line(&self) -> LineChange {
+        let Self { baud, data_bits, parity, stop_bits, flow, dtr, rts, .. } = *self;
+        LineChange { baud, data_bits, parity, stop_bits, flow, dtr, rts }
+    }
+
+    fn endpoint(&self, root: &Path) -> Result<Endpoint> {
+        let kind = wire_name(&self.kind);
+        let given = [
+            (Kind::Serial, "`port` and line settings", self.port.is_some() || self.line() != LineChange::default()),
+            (Kind::Shell, "`command`", self.command.is_some()),
+            (Kind::Tcp, "`host`", self.host.is_some()),
+        ];
+        if let Some((_, names, _)) = given.iter().find(|(owner, _, is_given)| *is_given && *owner != self.kind) {
+            return Err(Error::invalid(format!("a {kind} session does not take {names}")));
+        }
+        let required = |value: &Option<String>, name| {
+            let value = value.as_deref().map(str::trim).filter(|value| (1..=1024).contains(&value.len()));
+            value.map(str::to_owned).ok_or_else(|| Error::invalid(format!("a {kind} session needs `{name}`")))
+        };
+        Ok(match self.kind {
+            Kind::Serial => {
+                let (port, line) = (required(&self.port, "port")?, self.line().applied_to(Default::default()));
+                let is_relative = cfg!(unix) && !port.starts_with('/');
+                Endpoint::Serial { port: if is_relative { root.join(port).display().to_string() } else { port }, line }
+            }
+            Kind::Shell => Endpoint::Shell { command: self.command.clone().unwrap_or_default(), folder: root.into() },
+            Kind::Tcp => Endpoint::Tcp { host: required(&self.host, "host")? },
+        })
+    }
+
+    /// The session that has the port already. Settings that were left out match any.
+    fn existing(&self, state: &State, endpoint: &Endpoint, actor: &Actor) -> Result<Option<Arc<Session>>> {
+        let Endpoint::Serial { port: wanted, .. } = endpoint else { return Ok(None) };
+        for session in state.sessions.iter().filter(|session| session.state() != SessionState::Closed) {
+            let Setup { endpoint: Endpoint::Serial { port, line }, reading, line_ending, private, .. } =
+                session.setup()
+            else {
+                continue;
+            };
+            if same_port(&port, wanted) {
+                let same = self.line().applied_to(line) == line
+                    && self.mode.is_none_or(|mode| mode == reading)
+                    && self.line_ending.is_none_or(|ending| ending == line_ending);
+                let message = format!("{wanted} is open as {} with other settings ({line})", session.id);
+                let differs =
+                    Error::new(Code::PortBusy, message).hint("use that session; session_control changes its settings");
+                // The gate turns an AI away from a private session before it learns anything of it.
+                return if same || private && actor.is_ai() { Ok(Some(session.clone())) } else { Err(differs) };
+            }
+        }
+        Ok(None)
+    }
+
+    async fn open(&self, call: &Call, endpoint: Endpoint) -> Result<Arc<Session>> {
+        let engine = &call.engine;
+        let full = || Error::new(Code::TooLarge, format!("a workspace may have at most {} sessions", limits::SESSIONS));
+        let reserve =
+            |state: &mut State| (state.sessions.len() + state.opening < limits::SESSIONS).then(|| state.opening += 1);
+        engine.ask(reserve).await?.ok_or_else(full)?;
+        let name = endpoint.title().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        // The suffix keeps one name from meaning two sessions over time.
+        let id = SessionId(format!("{}-{}", &name[..name.len().min(24)], new_id(5)));
+        let (reading, line_ending) = (self.mode.unwrap_or_default(), self.line_ending.unwrap_or_default());
+        let setup = Setup { reading, line_ending, opened_by_ai: call.actor.is_ai(), ..Setup::new(endpoint) };
+        let (archive, changed) = (engine.archive.clone(), engine.session_changed.clone());
+        let opened = off_task(move || Session::open(id, setup, &archive, move || changed.notify_one())).await;
+        let (listed, actor, granted) = (opened.clone().ok(), call.actor.clone(), call.granted.clone());
+        let list = move |state: &mut State| {
+            if let (Actor::Ai(caller), Some(session), Some(need)) = (&actor, &listed, granted)
+                && need.class == Class::Host
+                && state.gate.has_granted(caller, Class::Host, &need.target)
+            {
+                // Leave to open a shell would be of no use without leave to type in it.
+                state.gate.grant(caller, Class::Host, &session.id.0);
+            }
+            state.sessions.extend(listed);
+            (state.opening, state.changed) = (state.opening - 1, true);
+        };
+        if engine.ask(list).await.is_err() {
+            opened.inspect(|session| session.close())?;
+            return Err(gone());
+        }
+        opened
+    }
+}
+
+impl Operation for Open {
+    const NAME: &str = "session_open";
+    const EFFECT: Effect = Effect::Acts;
+
+    fn need(&self, call: &Call, state: &State) -> Result<Need> {
+        let endpoint = self.endpoint(&call.engine.root)?;
+        if let Some(session) = self.existing(state, &endpoint, &call.actor)? {
+            return Ok(need_on(&session, Class::Observe));
+        }
+        let (class, target, detail) = match &endpoint {
+            Endpoint::Serial { port, line } => {
+                let level = |up| if up { "on" } else { "off" };
+                (
+                    Class::Connect,
+                    port.clone(),
+                    format!("{port} {line}, DTR {}, RTS {}", level(line.dtr), level(line.rts)),
+                )
+            }
+            Endpoint::Shell { command, .. } if command.is_empty() => (Class::Host, "[]".into(), "$SHELL".into()),
+            Endpoint::Shell { command, .. } => (Class::Host, json!(command).to_string(), shell_words::join(command)),
+            Endpoint::Tcp { host } => (Class::Connect, host.clone(), format!("TCP {host}")),
+        };
+        Ok(Need { target, ..Need::new(class, &endpoint.title()).detail(detail) })
+    }
+
+    async fn run(&self, call: &Call) -> Result<Value> {
+        let endpoint = self.endpoint(&call.engine.root)?;
+        // Two callers that open one port at once must end up sharing it.
+        let _alone = if self.kind == Kind::Serial { Some(call.engine.opening_port.lock().await) } else { None };
+        let (open, wanted, actor) = (self.clone(), endpoint.clone(), call.actor.clone());
+        let (session, cursor) = match call.engine.ask(move |state| open.existing(state, &wanted, &actor)).await?? {
+            Some(session) if session.is_private() && call.actor.is_ai() => {
+                return Err(Error::new(Code::Denied, "the person has made this session private"));
+            }
+            Some(session) => (session.clone(), session.cursor()),
+            None if call.granted.as_ref().is_some_and(|need| need.session.is_some()) => {
+                return Err(Error::new(Code::Offline, "the port's session has just closed").hint("call again"));
+            }
+            None => (self.open(call, endpoint).await?, 0),
+        };
+        let meanwhile = match &call.actor {
+            Actor::Ai(caller) => Some(session.leave(caller, Some(cursor))).filter(|acts| !acts.is_empty()),
+            Actor::Person => None,
+        };
+        Ok(json!({ "session": session.id, "cursor": cursor, "meanwhile": meanwhile }))
+    }
+}
+
+/// Closes a session. A shell's transcript goes with it; that of a port can still be read.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Close {
+    session: SessionId,
+}
+
+impl Operation for Close {
+    const NAME: &str = "session_close";
+    const EFFECT: Effect = Effect::Acts;
+
+    fn session(&self) -> Option<&SessionId> {
+        Some(&self.session)
+    }
+
+    fn need(&self, call: &Call, _: &State) -> Result<Need> {
+        let session = call.session()?;
+        let need = if session.setup().opened_by_ai { need_on(session, Class::Device) } else { need_to_drive(session) };
+        Ok(need.detail("close"))
+    }
+
+    async fn run(&self, call: &Call) -> Result<Value> {
+        let session = call.session()?.clone();
+        let unlist = move |state: &mut State| {
+            let listed = state.sessions.extract_if(.., |listed| listed.id == session.id).count() > 0;
+            state.record_keystrokes(&session);
+            state.guard.forget(&session.id);
+            state.changed = true;
+            listed
+        };
+        if !call.engine.ask(unlist).await? {
+            return Err(Error::new(Code::NotFound, format!("{} is already closed", self.session)));
+        }
+        call.on_session(|session, actor, _| {
+            session.note(actor, "closed the session");
+            session.close();
+            Ok(())
+        })
+        .await
+    }
+}

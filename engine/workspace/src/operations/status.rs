@@ -1,0 +1,87 @@
+//! `bench_status`.
+
+use crate::calls::Call;
+use crate::gate::Need;
+use crate::operation::{Effect, Operation};
+use crate::state::State;
+use benchside_model::{Actor, Class, Endpoint, Result};
+use benchside_session::Session;
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+/// What is on the bench: sessions, serial ports, your jobs and the AI policy. Start here, and use a session
+/// that is already open rather than opening its port again.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Status {
+    max_bytes: Option<usize>,
+}
+
+impl Operation for Status {
+    const NAME: &str = "bench_status";
+    const EFFECT: Effect = Effect::Reads;
+
+    fn need(&self, _: &Call, _: &State) -> Result<Need> {
+        Ok(Need { despite_pause: true, ..Need::new(Class::Observe, "") })
+    }
+
+    async fn run(&self, call: &Call) -> Result<Value> {
+        let (room, actor) = (super::room(self.max_bytes)?, call.actor.clone());
+        call.engine.refresh_ports().await?;
+        call.engine.ask(move |state| status(state, &actor, room)).await
+    }
+}
+
+fn status(state: &State, actor: &Actor, mut room: usize) -> Value {
+    let mut omitted = 0;
+    let mut fitting = |items: Vec<Value>| -> Vec<Value> {
+        let fits = |item: &Value| {
+            let left = room.checked_sub(item.to_string().len() + 1);
+            (room, omitted) = (left.unwrap_or(room), omitted + usize::from(left.is_none()));
+            left.is_some()
+        };
+        items.into_iter().filter(fits).collect()
+    };
+    let jobs = state.calls.iter().filter(|call| call.is_job && !call.is_done && call.actor == *actor).map(|call| {
+        Value::from_iter(state.job_status(&call.op).into_iter().chain([("tool".into(), call.tool.into())]))
+    });
+    let visible = state.sessions.iter().filter(|session| !session.is_private() || !actor.is_ai());
+    let policy = &state.gate.policy;
+    json!({
+        "sessions": fitting(visible.map(|session| describe(session)).collect()),
+        "ports": fitting(state.ports.iter().map(|port| json!(port)).collect()),
+        "jobs": fitting(jobs.collect()),
+        "policy": { "mode": policy.mode, "paused": policy.paused, "allowed": &policy.always | &state.gate.allowed },
+        "window": !state.windows.is_empty(),
+        "omitted": omitted,
+    })
+}
+
+pub fn describe(session: &Session) -> Value {
+    let info = session.info();
+    let mut fields = json!({
+        "session": info.session,
+        "kind": session.kind,
+        "state": info.state,
+        "cursor": session.cursor(),
+        "opened_by": if info.opened_by_ai { "ai" } else { "person" },
+        "mode": info.reading,
+        "line_ending": info.line_ending,
+        "exit_code": info.exit_code,
+        "human_typing": info.held,
+        "queued": info.queued,
+        "trouble": info.trouble,
+    });
+    match info.endpoint {
+        Endpoint::Serial { port, line } => {
+            (fields["port"], fields["baud"], fields["line"]) = (port.into(), line.baud.into(), line.to_string().into());
+            (fields["dtr"], fields["rts"]) = (line.dtr.into(), line.rts.into());
+        }
+        // Its arguments may hold a secret of the person's.
+        Endpoint::Shell { .. } => fields["program"] = info.title.into(),
+        Endpoint::Tcp { host } => fields["host"] = host.into(),
+    }
+    fields.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
+    fields
+}

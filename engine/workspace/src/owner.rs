@@ -1,0 +1,186 @@
+//! A workspace from the outside: finding it, becoming its one owner, or attaching to the owner that it has.
+
+use crate::attachment::{Link, QUEUED_REQUESTS, QUEUED_UPDATES};
+use crate::gate::Gate;
+use crate::guard::Guard;
+use crate::rendezvous::{self, Claim, Incoming, Outgoing};
+use crate::state::State;
+use crate::{Client, Engine};
+use benchside_model::{Actor, Caller, Class, Code, Error, Hello, PROTOCOL_VERSION, Result, Update, limits};
+use benchside_session::{Archive, Session};
+use benchside_store::{Database, Home, Settings, WorkspaceFiles, write_atomically};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::Duration;
+use subtle::ConstantTimeEq;
+use tokio::sync::mpsc;
+use tokio::time::timeout;
+
+const HELLO_BYTES: usize = 4096;
+const HELLO_PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Debug, Clone)]
+pub struct Workspace {
+    pub root: PathBuf,
+    pub files: WorkspaceFiles,
+    home: Home,
+}
+
+impl Workspace {
+    /// Exactly this folder. Nothing is written into it.
+    pub fn at(home: &Home, folder: &Path) -> Result<Self> {
+        let unusable =
+            |cause: &dyn std::fmt::Display| Error::invalid(format!("{} is not a workspace: {cause}", folder.display()));
+        let root = dunce::canonicalize(folder).map_err(|cause| unusable(&cause))?;
+        if !root.is_dir() {
+            return Err(unusable(&"it is not a folder"));
+        }
+        Ok(Self { files: home.workspace(&root), root, home: home.clone() })
+    }
+
+    /// The open workspace that holds this folder, or else the folder itself.
+    pub async fn holding(home: &Home, folder: &Path) -> Result<Self> {
+        let (exact, user_home) =
+            (Self::at(home, folder)?, std::env::home_dir().and_then(|dir| dunce::canonicalize(dir).ok()));
+        let counts = |root: &&Path| root.parent().is_some() && Some(*root) != user_home.as_deref();
+        for root in exact.root.ancestors().filter(counts) {
+            if rendezvous::connect(&home.workspace(root).folder).await.is_some() {
+                return Self::at(home, root);
+            }
+        }
+        Ok(exact)
+    }
+
+    pub fn name(&self) -> String {
+        self.root.file_name().unwrap_or(self.root.as_os_str()).to_string_lossy().into()
+    }
+
+    /// Starts the engine in this process, unless the workspace has an owner.
+    pub fn claim(&self, allowed: BTreeSet<Class>) -> Result<Option<Owner>> {
+        let Some(claim) = rendezvous::claim(&self.files.folder)? else { return Ok(None) };
+        let settings = Settings::load(&self.home.settings())?;
+        let tokens = Arc::new(Tokens { ai: token(&self.files.token())?, window: token(&self.files.window_token())? });
+        let (database, policy) = Database::open(&self.files.database())?;
+        let archive = Archive::new(self.files.transcripts());
+        let mut state = State::new(Gate::new(policy, allowed), Guard::new(&settings.guarded_commands));
+        for id in archive.interrupted().into_iter().take(limits::SESSIONS / 2) {
+            match Session::recover(id, &archive) {
+                Ok(session) => state.sessions.push(session),
+                Err(error) => eprintln!("benchside: {error}"),
+            }
+        }
+        let (engine, claim) = (Engine::start(self.root.clone(), database, archive, state), Arc::new(claim));
+        engine.spawn(listen(engine.clone(), claim.clone(), tokens.clone()));
+        Ok(Some(Owner { engine, tokens, _claim: claim }))
+    }
+
+    /// Attaches over the owner's socket, as an AI or with no caller as a window. Gives none if there is no owner.
+    pub async fn attach(&self, caller: Option<Caller>) -> Result<Option<(Client, mpsc::Receiver<Update>)>> {
+        let Some((mut incoming, mut outgoing)) = rendezvous::connect(&self.files.folder).await else { return Ok(None) };
+        let path = if caller.is_some() { self.files.token() } else { self.files.window_token() };
+        // An owner that is only just starting has not written its tokens yet.
+        let Ok(token) = std::fs::read_to_string(path) else { return Ok(None) };
+        if outgoing.send(&Hello { version: PROTOCOL_VERSION, token: token.trim().into(), caller }).await.is_err() {
+            return Ok(None);
+        }
+        let silent = |_| Error::new(Code::Offline, "the process that owns this workspace does not answer");
+        let Some(welcome) = timeout(HELLO_PATIENCE, incoming.receive::<Result<()>>()).await.map_err(silent)? else {
+            return Ok(None);
+        };
+        welcome?;
+        let ((requests, to_send), (received, updates)) =
+            (mpsc::channel(QUEUED_REQUESTS), mpsc::channel(QUEUED_UPDATES));
+        tokio::spawn(relay(incoming, outgoing, received, to_send));
+        Ok(Some(Client::new(Link { requests, updates })))
+    }
+}
+
+struct Tokens {
+    ai: String,
+    window: String,
+}
+
+/// A token is made once and kept, so that a client set up with it goes on working.
+fn token(path: &Path) -> Result<String> {
+    const BYTES: usize = 32;
+    if let Some(kept) = std::fs::read_to_string(path).ok().filter(|kept| kept.trim().len() == 2 * BYTES) {
+        return Ok(kept.trim().into());
+    }
+    let mut random = [0; BYTES];
+    getrandom::fill(&mut random)
+        .map_err(|cause| Error::new(Code::Failed, format!("could not make a token: {cause}")))?;
+    let token = hex::encode(random);
+    write_atomically(path, token.as_bytes()).map(|()| token)
+}
+
+fn is_token(given: &str, token: &str) -> bool {
+    given.as_bytes().ct_eq(token.as_bytes()).into()
+}
+
+pub struct Owner {
+    pub engine: Engine,
+    tokens: Arc<Tokens>,
+    _claim: Arc<Claim>,
+}
+
+impl Owner {
+    /// Attaches a window of this process, with the same messages as the socket carries.
+    pub fn attach_window(&self) -> (Client, mpsc::Receiver<Update>) {
+        Client::new(self.engine.link(Actor::Person))
+    }
+
+    /// Checks the bearer token of an AI client.
+    pub fn token_check(&self) -> impl Fn(&str) -> bool + Clone + Send + Sync + use<> {
+        let tokens = self.tokens.clone();
+        move |given| is_token(given, &tokens.ai)
+    }
+
+    pub async fn shut_down(self) {
+        self.engine.shut_down().await;
+    }
+}
+
+async fn listen(engine: Engine, claim: Arc<Claim>, tokens: Arc<Tokens>) {
+    loop {
+        let (incoming, outgoing) = claim.accept().await;
+        engine.spawn(greet(engine.clone(), tokens.clone(), incoming, outgoing));
+    }
+}
+
+async fn greet(engine: Engine, tokens: Arc<Tokens>, mut incoming: Incoming, mut outgoing: Outgoing) {
+    incoming.limit(HELLO_BYTES);
+    let Ok(Some(Hello { version, token, caller })) = timeout(HELLO_PATIENCE, incoming.receive()).await else { return };
+    let welcome = if !is_token(&token, if caller.is_some() { &tokens.ai } else { &tokens.window }) {
+        Err(Error::new(Code::Denied, "the token is wrong"))
+    } else if version != PROTOCOL_VERSION {
+        let message = format!(
+            "this workspace is open in another version of Benchside (protocol {PROTOCOL_VERSION}, not {version})"
+        );
+        Err(Error::new(Code::Unsupported, message).hint("close that one, then try again"))
+    } else {
+        Ok(())
+    };
+    if outgoing.send(&welcome).await.and(welcome).is_ok() {
+        // A window's screenshots are larger than any request of an AI may be.
+        incoming.limit(limits::REQUEST_BYTES * if caller.is_some() { 2 } else { 32 });
+        let actor = caller.map_or(Actor::Person, |caller| Actor::Ai(Caller::new(&caller.id, &caller.name)));
+        let Link { requests, updates } = engine.link(actor);
+        relay(incoming, outgoing, requests, updates).await;
+    }
+}
+
+/// Carries messages both ways until either side ends.
+async fn relay<In: DeserializeOwned, Out: Serialize>(
+    mut incoming: Incoming,
+    mut outgoing: Outgoing,
+    received: mpsc::Sender<In>,
+    mut to_send: mpsc::Receiver<Out>,
+) -> Option<()> {
+    tokio::select! {
+        ended = async { loop { received.send(incoming.receive().await?).await.ok()? } } => ended,
+        ended = async { loop { outgoing.send(&to_send.recv().await?).await.ok()? } } => ended,
+    }
+}

@@ -1,0 +1,103 @@
+//! How processes find each other: a private folder with a lock that names one owner, and that owner's socket.
+
+use benchside_model::{Code, Error, Result};
+use futures::{SinkExt, StreamExt};
+use interprocess::local_socket::tokio::{Listener, Stream, prelude::*};
+use interprocess::local_socket::{GenericFilePath, ListenerOptions, Name};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use std::fs::{File, TryLockError};
+use std::io;
+use std::path::{Path, PathBuf};
+use tokio::io::{ReadHalf, WriteHalf};
+use tokio_util::codec::{FramedRead, FramedWrite, LengthDelimitedCodec};
+
+/// The lock is the system's, so it goes with the process however that ends.
+pub struct Claim {
+    listener: Listener,
+    _lock: File,
+}
+
+/// Gives none if another process is the owner.
+pub fn claim(folder: &Path) -> Result<Option<Claim>> {
+    benchside_store::create_private_folder(folder)?;
+    let failed = |cause: io::Error| Error::storage(format!("take the lock in {}", folder.display()), cause);
+    let lock = File::options().write(true).create(true).truncate(false).open(folder.join("lock")).map_err(failed)?;
+    match lock.try_lock() {
+        Err(TryLockError::WouldBlock) => return Ok(None),
+        Err(TryLockError::Error(cause)) => return Err(failed(cause)),
+        Ok(()) => {}
+    }
+    let (name, _folder) = socket_name(folder).map_err(failed)?;
+    // The file is left behind: by the time that we would remove it, it may be the next owner's.
+    let listener = ListenerOptions::new().name(name).try_overwrite(true).reclaim_name(false).create_tokio();
+    Ok(Some(Claim { listener: listener.map_err(failed)?, _lock: lock }))
+}
+
+impl Claim {
+    pub async fn accept(&self) -> (Incoming, Outgoing) {
+        loop {
+            match self.listener.accept().await {
+                Ok(stream) => return split(stream),
+                // Out of descriptors, most likely, which passes.
+                Err(_) => tokio::time::sleep(std::time::Duration::from_millis(100)).await,
+            }
+        }
+    }
+}
+
+/// Gives none if nobody is listening.
+pub async fn connect(folder: &Path) -> Option<(Incoming, Outgoing)> {
+    let (name, _folder) = socket_name(folder).ok()?;
+    Stream::connect(name).await.ok().map(split)
+}
+
+/// A socket's path may be only about 100 bytes. The name is valid while the returned file is open.
+fn socket_name(folder: &Path) -> io::Result<(Name<'static>, Option<File>)> {
+    let unique = || format!("benchside-{}", benchside_store::short_hash(folder.as_os_str().as_encoded_bytes()));
+    let (path, held): (PathBuf, _) = match folder.join("socket") {
+        _ if cfg!(windows) => (format!(r"\\.\pipe\{}", unique()).into(), None),
+        path if path.as_os_str().len() < 100 => (path, None),
+        #[cfg(target_os = "linux")]
+        _ => {
+            let held = File::open(folder)?;
+            (format!("/proc/self/fd/{}/socket", std::os::fd::AsRawFd::as_raw_fd(&held)).into(), Some(held))
+        }
+        // On macOS this folder is the user's own.
+        #[cfg(not(target_os = "linux"))]
+        _ => (std::env::temp_dir().join(unique()), None),
+    };
+    Ok((path.to_fs_name::<GenericFilePath>()?, held))
+}
+
+/// Room for the largest result with its escapes, or for a screenshot.
+const MESSAGE_BYTES: usize = 128 << 20;
+
+pub struct Incoming(FramedRead<ReadHalf<Stream>, LengthDelimitedCodec>);
+pub struct Outgoing(FramedWrite<WriteHalf<Stream>, LengthDelimitedCodec>);
+
+fn split(stream: Stream) -> (Incoming, Outgoing) {
+    let (read, write) = tokio::io::split(stream);
+    let mut codec = LengthDelimitedCodec::builder();
+    codec.max_frame_length(MESSAGE_BYTES);
+    (Incoming(codec.new_read(read)), Outgoing(codec.new_write(write)))
+}
+
+impl Incoming {
+    pub fn limit(&mut self, bytes: usize) {
+        self.0.decoder_mut().set_max_frame_length(bytes);
+    }
+
+    /// Gives none once the other side has gone, or has sent something else.
+    pub async fn receive<T: DeserializeOwned>(&mut self) -> Option<T> {
+        serde_json::from_slice(&self.0.next().await?.ok()?).ok()
+    }
+}
+
+impl Outgoing {
+    pub async fn send(&mut self, message: &impl Serialize) -> Result<()> {
+        let json = serde_json::to_vec(message).map_err(|cause| Error::invalid(cause.to_string()))?;
+        let sent = self.0.send(tokio_util::bytes::Bytes::from(json)).await;
+        sent.map_err(|cause| Error::new(Code::Offline, format!("the other process is gone: {cause}")))
+    }
+}

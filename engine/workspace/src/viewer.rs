@@ -1,0 +1,161 @@
+//! Makes frames for one window, on a thread of its own: latest wins, one message for all visible sessions.
+
+use crate::Engine;
+use benchside_model::{Scroll, SessionId, Size, Update};
+use benchside_session::{Session, View};
+use std::sync::Arc;
+use std::sync::mpsc::{Receiver, SyncSender, TryRecvError, sync_channel};
+use std::thread::{self, Thread};
+use std::time::{Duration, Instant};
+use tokio::sync::mpsc;
+
+/// No display shows frames faster.
+const FRAME: Duration = Duration::from_millis(8);
+/// A flood cannot be read anyway, and drawing it takes the processor from receiving it.
+const FLOOD_FRAME: Duration = Duration::from_millis(24);
+const FLOOD_BYTES: u64 = 64 << 10;
+
+pub enum Order {
+    Show(Vec<(Arc<Session>, Size)>),
+    Scroll(SessionId, Scroll),
+    Typed(SessionId),
+    FramesTaken,
+}
+
+/// Dropping it ends the thread.
+pub struct Viewer {
+    orders: Option<SyncSender<Order>>,
+    thread: Thread,
+}
+
+impl Viewer {
+    pub fn start(engine: Engine, window: u64, updates: mpsc::Sender<Update>) -> std::io::Result<Self> {
+        let (orders, incoming) = sync_channel(crate::attachment::QUEUED_REQUESTS);
+        let frames = Frames { engine, window, shown: Vec::new(), is_awaited: false, next_frame: Instant::now() };
+        let thread = thread::Builder::new().name("viewer".into()).spawn(move || frames.run(&incoming, &updates))?;
+        Ok(Self { orders: Some(orders), thread: thread.thread().clone() })
+    }
+
+    pub fn order(&self, order: Order) {
+        // The queue is as long as the window's own, and only a burst of scrolling could fill it.
+        drop(self.orders.as_ref().map(|orders| orders.try_send(order)));
+        self.thread.unpark();
+    }
+}
+
+impl Drop for Viewer {
+    fn drop(&mut self) {
+        self.orders = None;
+        self.thread.unpark();
+    }
+}
+
+struct Shown {
+    view: View,
+    /// The session's revision in the last frame; none if the view itself has changed since.
+    revision: Option<u64>,
+    received: u64,
+    /// The session wakes the thread for as long as this lives.
+    _watch: Arc<Thread>,
+}
+
+struct Frames {
+    engine: Engine,
+    window: u64,
+    shown: Vec<Shown>,
+    is_awaited: bool,
+    next_frame: Instant,
+}
+
+impl Frames {
+    fn run(mut self, orders: &Receiver<Order>, updates: &mpsc::Sender<Update>) {
+        loop {
+            match orders.try_recv() {
+                Ok(order) => self.obey(order),
+                Err(TryRecvError::Disconnected) => return self.obey(Order::Show(Vec::new())),
+                Err(TryRecvError::Empty) => match self.due() {
+                    None => thread::park(),
+                    Some(due) if due > Instant::now() => thread::park_timeout(due - Instant::now()),
+                    Some(_) => drop(updates.blocking_send(self.frames())),
+                },
+            }
+        }
+    }
+
+    fn due(&self) -> Option<Instant> {
+        let stale = self.shown.iter().filter(|shown| !self.is_awaited && shown.is_stale());
+        let due = |shown: &Shown| match Instant::now() < self.next_frame {
+            true => self.next_frame,
+            false => shown.view.session.frozen_until().unwrap_or(self.next_frame),
+        };
+        stale.map(due).min()
+    }
+
+    fn frames(&mut self) -> Update {
+        let (began, mut floods) = (Instant::now(), false);
+        let ready =
+            self.shown.iter_mut().filter(|shown| shown.is_stale() && shown.view.session.frozen_until().is_none());
+        let frames = ready.map(|shown| {
+            shown.revision = Some(shown.view.session.revision());
+            let frame = shown.view.frame();
+            floods |= frame.received - std::mem::replace(&mut shown.received, frame.received) > FLOOD_BYTES;
+            frame
+        });
+        let update = Update::Frames(frames.collect());
+        (self.is_awaited, self.next_frame) = (true, began + if floods { FLOOD_FRAME } else { FRAME });
+        update
+    }
+
+    fn find(&mut self, id: &SessionId) -> Option<&mut Shown> {
+        self.shown.iter_mut().find(|shown| shown.view.session.id == *id)
+    }
+
+    fn obey(&mut self, order: Order) {
+        match order {
+            Order::FramesTaken => self.is_awaited = false,
+            Order::Scroll(id, scroll) => self.find(&id).into_iter().for_each(|shown| shown.scroll(scroll)),
+            Order::Typed(id) => {
+                self.engine.sizers.lock().insert(id.clone(), self.window);
+                // The echo of a key does not wait for the pace that a flood has set.
+                self.next_frame = self.next_frame.min(Instant::now());
+                let Some(shown) = self.find(&id) else { return };
+                shown.view.session.resize(shown.view.size);
+                if shown.view.is_scrolled() {
+                    shown.scroll(Scroll::Live);
+                }
+            }
+            Order::Show(views) => {
+                let mut before = std::mem::take(&mut self.shown);
+                let is_shown = |id: &SessionId| views.iter().any(|(session, _)| session.id == *id);
+                self.engine.sizers.lock().retain(|id, window| *window != self.window || is_shown(id));
+                for (session, size) in views {
+                    if *self.engine.sizers.lock().entry(session.id.clone()).or_insert(self.window) == self.window {
+                        session.resize(size);
+                    }
+                    let kept = before.extract_if(.., |shown| shown.view.session.id == session.id).next();
+                    let mut shown = kept.unwrap_or_else(|| Shown::new(session));
+                    (shown.view.size, shown.revision) = (size, None);
+                    self.shown.push(shown);
+                }
+                self.next_frame = Instant::now();
+            }
+        }
+    }
+}
+
+impl Shown {
+    fn new(session: Arc<Session>) -> Self {
+        let watch = Arc::new(thread::current());
+        session.watch(&watch);
+        Self { view: View::new(session, Size::default()), revision: None, received: 0, _watch: watch }
+    }
+
+    fn is_stale(&self) -> bool {
+        self.revision != Some(self.view.session.revision())
+    }
+
+    fn scroll(&mut self, scroll: Scroll) {
+        self.view.scroll(scroll);
+        self.revision = None;
+    }
+}
