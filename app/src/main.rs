@@ -1,1 +1,17 @@
-fn main() {}
+//! The `benchside` program: the command line, with windows.
+
+#[macro_use]
+mod i18n;
+
+mod app;
+mod bench;
+mod command;
+mod desktop;
+mod dialog;
+mod panel;
+mod wording;
+
+fn main() -> std::process::ExitCode {
+    app::choose_renderer();
+    benchside_cli::main(Some(app::run))
+}

@@ -2,6 +2,7 @@
 
 use crate::server::{Bench, Server};
 use benchside_model::{Actor, Caller, Code, Error, Reply, Result, limits};
+use benchside_workspace::rendezvous::Token;
 use benchside_workspace::{Engine, Owner, Workspace, write_atomically};
 use http_body_util::{BodyExt, Full};
 use hyper::body::Incoming;
@@ -40,7 +41,7 @@ pub fn serve_http(owner: &Owner, workspace: &Workspace) -> Result<String> {
     }
     let listener = tokio::net::TcpListener::from_std(listener).map_err(failed)?;
 
-    let (engine, is_token, stopped) = (owner.engine.clone(), owner.token_check(), CancellationToken::new());
+    let (engine, token, stopped) = (owner.engine.clone(), owner.ai_token(), CancellationToken::new());
     let config = StreamableHttpServerConfig::default()
         .with_max_request_body_bytes(limits::REQUEST_BYTES)
         .with_cancellation_token(stopped.clone());
@@ -49,7 +50,7 @@ pub fn serve_http(owner: &Owner, workspace: &Workspace) -> Result<String> {
     let served = engine.clone();
     let mcp = Arc::new(StreamableHttpService::new(move || Ok(Server(served.clone())), Arc::new(sessions), config));
     let answer = move |request: Request<Incoming>| {
-        let (mcp, refusal) = (mcp.clone(), refusal(request.uri(), request.headers(), &is_token));
+        let (mcp, refusal) = (mcp.clone(), refusal(request.uri(), request.headers(), &token));
         async move {
             let Some((status, why)) = refusal else { return Ok::<_, Infallible>(mcp.handle(request).await) };
             let mut response = Response::new(Full::<bytes::Bytes>::from(why).boxed());
@@ -80,7 +81,7 @@ pub fn serve_http(owner: &Owner, workspace: &Workspace) -> Result<String> {
 }
 
 /// A web page that reaches us through DNS rebinding has a foreign Host, and one that does so directly a foreign Origin.
-fn refusal(uri: &Uri, headers: &HeaderMap, is_token: impl Fn(&str) -> bool) -> Option<(StatusCode, &'static str)> {
+fn refusal(uri: &Uri, headers: &HeaderMap, token: &Token) -> Option<(StatusCode, &'static str)> {
     let is_local = |value: &HeaderValue| {
         let uri = Uri::try_from(value.as_bytes());
         uri.is_ok_and(|uri| matches!(uri.host(), Some("127.0.0.1" | "localhost" | "[::1]")))
@@ -88,7 +89,7 @@ fn refusal(uri: &Uri, headers: &HeaderMap, is_token: impl Fn(&str) -> bool) -> O
     let bearer = headers.get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     if !headers.get(HOST).is_some_and(is_local) || !headers.get_all(ORIGIN).iter().all(is_local) {
         Some((StatusCode::FORBIDDEN, "the Host or Origin is not this machine\n"))
-    } else if !bearer.is_some_and(|(scheme, token)| scheme.eq_ignore_ascii_case("bearer") && is_token(token.trim())) {
+    } else if !bearer.is_some_and(|(scheme, given)| scheme.eq_ignore_ascii_case("bearer") && token.is(given)) {
         Some((StatusCode::UNAUTHORIZED, "send the workspace's token as `Authorization: Bearer TOKEN`\n"))
     } else {
         (uri.path() != PATH).then_some((StatusCode::NOT_FOUND, "the server is at /mcp\n"))

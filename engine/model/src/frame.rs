@@ -147,6 +147,9 @@ pub enum Scroll {
     Rows(i32),
     Pages(i32),
     Fraction(f32),
+    /// Puts a place in the top row.
+    To(Place),
+    /// Brings a place into view, if it is not.
     Reveal(Place),
     Live,
 }

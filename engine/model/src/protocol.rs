@@ -48,9 +48,11 @@ pub enum WindowRequest {
     },
     /// The last frames have been taken, so more may come.
     FramesTaken,
+    /// `primary` is X11's and Wayland's selection, which a middle click pastes.
     Copy {
         session: SessionId,
         selection: Selection,
+        primary: bool,
     },
     Find {
         session: SessionId,
@@ -79,7 +81,10 @@ pub enum Update {
     },
     Overview(Arc<Overview>),
     Frames(Vec<Frame>),
-    Copied(String),
+    Copied {
+        text: String,
+        primary: bool,
+    },
     Found {
         session: SessionId,
         found: Option<Selection>,

@@ -69,7 +69,11 @@ impl Session {
         }
         let mut lanes = self.queue.lock();
         let (held, ends_line) = (lanes.typing.holds(), bytes.ends_with(b"\r"));
-        lanes.typing.note(&bytes, self.cursor());
+        // A binary frame from the send bar leaves no line half typed.
+        let is_text = std::str::from_utf8(&bytes).is_ok_and(|text| !text.trim_end().contains(char::is_control));
+        if stop.is_none() || interrupts || is_text {
+            lanes.typing.note(&bytes, self.cursor());
+        }
         let (parcel, urgent) = (Parcel::new(Origin::Person, bytes, stop), interrupts && lanes.queued() == 0);
         let pushed = lanes.push(parcel.clone(), urgent);
         let changed = held != lanes.typing.holds() || ends_line;

@@ -72,6 +72,7 @@ impl View {
         let top = anchor.unwrap_or(live);
         let (from, rows) = match scroll {
             Scroll::Live => (live, 0),
+            Scroll::To(place) => (place, 0),
             Scroll::Rows(rows) => (top, rows),
             Scroll::Pages(pages) => (top, pages.saturating_mul(height.saturating_sub(1).max(1) as i32)),
             Scroll::Fraction(fraction) if fraction >= 1.0 => (live, 0),

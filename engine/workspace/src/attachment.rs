@@ -182,9 +182,9 @@ impl Attached {
             }
             WindowRequest::Scroll { session, scroll } => self.viewer.order(Order::Scroll(session, scroll)),
             WindowRequest::FramesTaken => self.viewer.order(Order::FramesTaken),
-            WindowRequest::Copy { session, selection } => {
+            WindowRequest::Copy { session, selection, primary } => {
                 self.in_background(&session, move |mut view| {
-                    view.copy(selection).map(|text| Some(Update::Copied(text)))
+                    view.copy(selection).map(|text| Some(Update::Copied { text, primary }))
                 })
                 .await?;
             }

@@ -143,7 +143,9 @@ impl Pipeline {
         let (engine, tool) = (self.call.engine.clone(), self.tool);
         let operation: Arc<dyn Prepared> = (tool.prepare)(&self.arguments)?.into();
         self.is_recorded = operation.is_recorded() || self.call.actor.is_ai();
-        let word = ["action", "decision", "mode"].iter().find_map(|key| self.arguments.get(key)?.as_str());
+        let keys: &[&str] =
+            if tool.effect == Effect::PersonOnly { &["action", "decision", "mode"] } else { &["action"] };
+        let word = keys.iter().find_map(|key| self.arguments.get(key)?.as_str());
         self.entry.detail = word.unwrap_or_default().into();
         if let Some(id) = operation.session() {
             self.call.session = Some(engine.session(id).await?);

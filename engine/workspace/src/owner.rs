@@ -3,19 +3,18 @@
 use crate::attachment::{Link, QUEUED_REQUESTS, QUEUED_UPDATES};
 use crate::gate::Gate;
 use crate::guard::Guard;
-use crate::rendezvous::{self, Claim, Incoming, Outgoing};
+use crate::rendezvous::{self, Claim, Incoming, Outgoing, Token};
 use crate::state::State;
 use crate::{Client, Engine};
 use benchside_model::{Actor, Caller, Class, Code, Error, Hello, PROTOCOL_VERSION, Result, Update, limits};
 use benchside_session::{Archive, Session};
-use benchside_store::{Database, Home, Settings, WorkspaceFiles, write_atomically};
+use benchside_store::{Database, Home, Settings, WorkspaceFiles};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
-use subtle::ConstantTimeEq;
 use tokio::sync::mpsc;
 use tokio::time::timeout;
 
@@ -62,7 +61,10 @@ impl Workspace {
     pub fn claim(&self, allowed: BTreeSet<Class>) -> Result<Option<Owner>> {
         let Some(claim) = rendezvous::claim(&self.files.folder)? else { return Ok(None) };
         let settings = Settings::load(&self.home.settings())?;
-        let tokens = Arc::new(Tokens { ai: token(&self.files.token())?, window: token(&self.files.window_token())? });
+        let tokens = Arc::new(Tokens {
+            ai: Token::kept_in(&self.files.token())?,
+            window: Token::kept_in(&self.files.window_token())?,
+        });
         let (database, policy) = Database::open(&self.files.database())?;
         let archive = Archive::new(self.files.transcripts());
         let mut state = State::new(Gate::new(policy, allowed), Guard::new(&settings.guarded_commands));
@@ -99,25 +101,8 @@ impl Workspace {
 }
 
 struct Tokens {
-    ai: String,
-    window: String,
-}
-
-/// A token is made once and kept, so that a client set up with it goes on working.
-fn token(path: &Path) -> Result<String> {
-    const BYTES: usize = 32;
-    if let Some(kept) = std::fs::read_to_string(path).ok().filter(|kept| kept.trim().len() == 2 * BYTES) {
-        return Ok(kept.trim().into());
-    }
-    let mut random = [0; BYTES];
-    getrandom::fill(&mut random)
-        .map_err(|cause| Error::new(Code::Failed, format!("could not make a token: {cause}")))?;
-    let token = hex::encode(random);
-    write_atomically(path, token.as_bytes()).map(|()| token)
-}
-
-fn is_token(given: &str, token: &str) -> bool {
-    given.as_bytes().ct_eq(token.as_bytes()).into()
+    ai: Token,
+    window: Token,
 }
 
 pub struct Owner {
@@ -132,10 +117,8 @@ impl Owner {
         Client::new(self.engine.link(Actor::Person))
     }
 
-    /// Checks the bearer token of an AI client.
-    pub fn token_check(&self) -> impl Fn(&str) -> bool + Clone + Send + Sync + use<> {
-        let tokens = self.tokens.clone();
-        move |given| is_token(given, &tokens.ai)
+    pub fn ai_token(&self) -> Token {
+        self.tokens.ai.clone()
     }
 
     pub async fn shut_down(self) {
@@ -153,7 +136,7 @@ async fn listen(engine: Engine, claim: Arc<Claim>, tokens: Arc<Tokens>) {
 async fn greet(engine: Engine, tokens: Arc<Tokens>, mut incoming: Incoming, mut outgoing: Outgoing) {
     incoming.limit(HELLO_BYTES);
     let Ok(Some(Hello { version, token, caller })) = timeout(HELLO_PATIENCE, incoming.receive()).await else { return };
-    let welcome = if !is_token(&token, if caller.is_some() { &tokens.ai } else { &tokens.window }) {
+    let welcome = if !if caller.is_some() { &tokens.ai } else { &tokens.window }.is(&token) {
         Err(Error::new(Code::Denied, "the token is wrong"))
     } else if version != PROTOCOL_VERSION {
         let message = format!(

@@ -9,6 +9,7 @@ use serde::de::DeserializeOwned;
 use std::fs::{File, TryLockError};
 use std::io;
 use std::path::{Path, PathBuf};
+use subtle::ConstantTimeEq;
 use tokio::io::{ReadHalf, WriteHalf};
 use tokio_util::codec::{FramedRead, FramedWrite, LengthDelimitedCodec};
 
@@ -68,6 +69,29 @@ fn socket_name(folder: &Path) -> io::Result<(Name<'static>, Option<File>)> {
         _ => (std::env::temp_dir().join(unique()), None),
     };
     Ok((path.to_fs_name::<GenericFilePath>()?, held))
+}
+
+/// The secret that every connection must present.
+#[derive(Clone)]
+pub struct Token(String);
+
+impl Token {
+    /// It is made once and kept, so that a client set up with it goes on working.
+    pub fn kept_in(path: &Path) -> Result<Self> {
+        const BYTES: usize = 32;
+        if let Some(kept) = std::fs::read_to_string(path).ok().filter(|kept| kept.trim().len() == 2 * BYTES) {
+            return Ok(Self(kept.trim().into()));
+        }
+        let mut random = [0; BYTES];
+        getrandom::fill(&mut random)
+            .map_err(|cause| Error::new(Code::Failed, format!("could not make a token: {cause}")))?;
+        let token = hex::encode(random);
+        benchside_store::write_atomically(path, token.as_bytes()).map(|()| Self(token))
+    }
+
+    pub fn is(&self, given: &str) -> bool {
+        given.trim().as_bytes().ct_eq(self.0.as_bytes()).into()
+    }
 }
 
 /// Room for the largest result with its escapes, or for a screenshot.

@@ -1,0 +1,220 @@
+//! One workspace's window. It holds drafts, focus and layout; every fact comes from the engine.
+
+mod chrome;
+mod commands;
+mod engine;
+mod keys;
+mod layout;
+mod panes;
+mod parts;
+mod tasks;
+mod view;
+
+use crate::command::Command;
+use crate::dialog::{approval, confirm, connect, palette};
+use crate::panel::{activity, find, send_bar};
+use benchside_model::{Error, Frame, Overview, Reply, Selection, SessionId, SessionInfo, Size, Update};
+use benchside_widgets::terminal;
+use benchside_workspace::{Client, Workspace};
+use iced::widget::pane_grid::{Axis, ResizeEvent};
+use iced::{Task, task, widget, window};
+use layout::Layout;
+use std::cell::Cell;
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+const CELL_WIDTH: u8 = 8;
+
+pub struct Bench {
+    pub workspace: Workspace,
+    window: window::Id,
+    client: Client,
+    /// Dropping it ends the stream of the engine's updates.
+    listening: Option<task::Handle>,
+    overview: Arc<Overview>,
+    layout: Layout,
+    tab_strip: widget::Id,
+    panes: HashMap<SessionId, Pane>,
+    /// What the engine was last told is in view.
+    shown: Vec<(SessionId, Size)>,
+    focus: Focus,
+    dialog: Option<Dialog>,
+    approval: approval::Card,
+    shows_bench_panel: bool,
+    activity: Option<activity::Activity>,
+    shows_send_bar: bool,
+    send_bar: send_bar::SendBar,
+    find: Option<find::Find>,
+    notice: Option<(Notice, task::Handle)>,
+    screenshots: Vec<tasks::Screenshot>,
+    cell_width: u8,
+    last_key: Cell<Option<Instant>>,
+}
+
+#[derive(Default)]
+struct Pane {
+    frame: Option<Arc<Frame>>,
+    size: Option<Size>,
+    selection: Option<Selection>,
+}
+
+/// Where keys go when no dialog is open.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Focus {
+    Terminal,
+    SendBar,
+    Find,
+    Activity,
+    /// It names one card, so that a key meant for it can never answer the next.
+    Approval(String),
+}
+
+enum Dialog {
+    /// With the way to split, if it is asking what to put in a new pane.
+    Palette(palette::Palette, Option<Axis>),
+    Connect(connect::Connect, Option<Axis>),
+    Confirm(confirm::Confirm),
+}
+
+#[derive(Debug, Clone)]
+pub enum Notice {
+    Done(String),
+    Failed(Error),
+}
+
+#[derive(Debug, Clone)]
+pub enum Message {
+    Engine(Update),
+    /// These two are for the app.
+    Detached,
+    SwitchTheme,
+    Command(Command),
+    Show(SessionId, Option<Axis>),
+    Close(SessionId),
+    ConnectTo(String),
+    Focus(Focus),
+    Terminal(SessionId, terminal::Event),
+    SplitDragged(ResizeEvent),
+    Pasted(SessionId, Option<String>),
+    Palette(palette::Message),
+    Connect(connect::Message),
+    Confirm(confirm::Message),
+    Approval(approval::Message),
+    Activity(activity::Message),
+    SendBar(send_bar::Message),
+    Find(find::Message),
+    CloseDialog,
+    Opened(Reply, Option<Axis>),
+    Notice(Option<Notice>),
+    Drawn,
+    Captured(u64, Option<window::Screenshot>),
+}
+
+impl Bench {
+    pub fn new(window: window::Id, workspace: Workspace, client: Client) -> Self {
+        Self {
+            workspace,
+            window,
+            client,
+            listening: None,
+            overview: Arc::default(),
+            layout: Layout::default(),
+            tab_strip: widget::Id::unique(),
+            panes: HashMap::new(),
+            shown: Vec::new(),
+            focus: Focus::Terminal,
+            dialog: None,
+            approval: approval::Card::default(),
+            shows_bench_panel: true,
+            activity: None,
+            shows_send_bar: false,
+            send_bar: send_bar::SendBar::default(),
+            find: None,
+            notice: None,
+            screenshots: Vec::new(),
+            cell_width: CELL_WIDTH,
+            last_key: Cell::new(None),
+        }
+    }
+
+    /// Takes a new attachment, and returns its stream of updates to be run.
+    pub fn attach(&mut self, client: Client, updates: Task<Message>) -> Task<Message> {
+        let (updates, handle) = updates.abortable();
+        (self.client, self.listening, self.shown) = (client, Some(handle.abort_on_drop()), Vec::new());
+        updates
+    }
+
+    pub fn window_title(&self) -> String {
+        format!("{} — Benchside", self.workspace.name())
+    }
+
+    fn info(&self, session: &SessionId) -> Option<&SessionInfo> {
+        self.overview.sessions.iter().find(|info| info.session == *session)
+    }
+
+    fn current(&self) -> Option<&SessionInfo> {
+        self.info(self.layout.focused()?)
+    }
+
+    pub fn update(&mut self, message: Message) -> Task<Message> {
+        let active = self.layout.active;
+        let task = self.handle(message);
+        self.tell_what_is_shown();
+        if self.layout.active == active {
+            return task;
+        }
+        // With more tabs than fit, this keeps the active one in view.
+        let x = self.layout.active as f32 / self.layout.tabs.len().saturating_sub(1).max(1) as f32;
+        Task::batch([
+            task,
+            widget::operation::snap_to(self.tab_strip.clone(), widget::operation::RelativeOffset { x, y: 0.0 }),
+        ])
+    }
+
+    fn handle(&mut self, message: Message) -> Task<Message> {
+        match message {
+            Message::Engine(update) => return self.take_update(update),
+            Message::Detached | Message::SwitchTheme => {}
+            Message::Command(command) => return self.perform(command),
+            Message::Show(session, split) => self.show(&session, split),
+            Message::Close(session) => return self.call("session_close", serde_json::json!({ "session": session })),
+            Message::ConnectTo(port) => return self.open_connect_dialog(Some(port), None),
+            Message::Focus(focus) => self.focus = focus,
+            Message::Terminal(session, event) => return self.take_terminal_event(session, event),
+            Message::SplitDragged(ResizeEvent { split, ratio }) => {
+                self.layout.tabs.get_mut(self.layout.active).into_iter().for_each(|tab| tab.panes.resize(split, ratio));
+            }
+            Message::Pasted(session, text) => {
+                return text.map_or_else(Task::none, |text| self.paste(session, text, false));
+            }
+            Message::Palette(message) => return self.update_palette(message),
+            Message::Connect(message) => return self.update_connect(message),
+            Message::Confirm(message) => return self.update_confirm(message),
+            Message::Approval(message) => return self.update_approval(message),
+            Message::Activity(message) => return self.update_activity(message),
+            Message::SendBar(message) => return self.update_send_bar(message),
+            Message::Find(message) => self.update_find(message),
+            Message::CloseDialog => self.dialog = None,
+            Message::Opened(reply, split) => return self.take_opened(&reply, split),
+            Message::Notice(Some(notice)) => return self.notify(notice),
+            Message::Notice(None) => self.notice = None,
+            Message::Drawn => return self.capture(),
+            Message::Captured(id, screenshot) => return self.deliver(id, screenshot),
+        }
+        Task::none()
+    }
+
+    fn show(&mut self, session: &SessionId, split: Option<Axis>) {
+        split.into_iter().for_each(|axis| self.layout.split(session, axis));
+        self.layout.focus(session);
+        self.focus = Focus::Terminal;
+    }
+
+    fn notify(&mut self, notice: Notice) -> Task<Message> {
+        let stays = Duration::from_secs(if matches!(notice, Notice::Failed(_)) { 10 } else { 6 });
+        let (expiry, handle) = Task::perform(tokio::time::sleep(stays), |()| Message::Notice(None)).abortable();
+        self.notice = Some((notice, handle.abort_on_drop()));
+        expiry
+    }
+}

@@ -1,0 +1,150 @@
+//! What each command of the table does.
+
+use super::{Bench, CELL_WIDTH, Dialog, Focus, Message};
+use crate::command::Command;
+use crate::dialog::confirm::{Confirm, Question};
+use crate::dialog::connect::{self, Connect};
+use crate::dialog::palette::Palette;
+use benchside_model::{Endpoint, Panel, Reading, Scroll, SessionInfo, SessionState, WindowRequest};
+use iced::widget::pane_grid::Axis;
+use iced::{Task, clipboard, window};
+use serde_json::{Value, json};
+
+impl Bench {
+    pub(super) fn perform(&mut self, command: Command) -> Task<Message> {
+        match command {
+            Command::Palette => self.dialog = Some(Dialog::Palette(Palette::default(), None)),
+            Command::Connect => return self.open_connect_dialog(None, None),
+            Command::NewShell => return self.open(json!({ "kind": "shell" }), None),
+            Command::NextTab | Command::PreviousTab => self.layout.cycle(command == Command::NextTab),
+            Command::FocusPane(direction) => {
+                self.layout.move_focus(direction);
+                self.focus = Focus::Terminal;
+            }
+            Command::Toggle(panel) => return self.toggle_panel(panel),
+            Command::Review => {
+                self.focus =
+                    self.overview.approvals.first().map_or(self.focus.clone(), |card| Focus::Approval(card.id.clone()));
+            }
+            Command::Pause => {
+                return self
+                    .call("policy", json!({ "action": if self.overview.policy.paused { "resume" } else { "pause" } }));
+            }
+            Command::SetMode(mode) => return self.call("policy", json!({ "mode": mode })),
+            Command::ForgetGrants => return self.call("policy", json!({ "action": "forget_grants" })),
+            Command::ExportActivity => return self.export_activity(),
+            Command::DeleteActivity => {
+                self.dialog = Some(Dialog::Confirm(Confirm::new(Question::DeleteActivity(self.activity_filter()))));
+            }
+            Command::ZoomIn => self.cell_width = (self.cell_width + 1).min(24),
+            Command::ZoomOut => self.cell_width = (self.cell_width - 1).max(5),
+            Command::ZoomReset => self.cell_width = CELL_WIDTH,
+            Command::SwitchTheme => return Task::done(Message::SwitchTheme),
+            Command::SwitchLanguage => crate::i18n::switch_language(),
+            Command::CloseWindow => return window::close(self.window),
+            _ => return self.current().cloned().map_or_else(Task::none, |info| self.perform_on(command, info)),
+        }
+        Task::none()
+    }
+
+    fn perform_on(&mut self, command: Command, info: SessionInfo) -> Task<Message> {
+        let session = info.session.clone();
+        let control = |action: &str| self.call("session_control", json!({ "session": session, "action": action }));
+        let configure = |setting: &str, value: Value| {
+            self.call("session_control", json!({ "session": session, "action": "configure", setting: value }))
+        };
+        match (command, &info.endpoint) {
+            (Command::CloseSession, _) => return Task::done(Message::Close(session)),
+            (Command::Reopen, _) if info.state == SessionState::Closed => {
+                return self.open(connect::arguments_like(&info), None);
+            }
+            (Command::Split(axis), _) => self.dialog = Some(Dialog::Palette(Palette::default(), Some(axis))),
+            (Command::Unsplit, _) => self.layout.unsplit(&session),
+            (Command::Copy, _) => {
+                if let Some(selection) = self.panes.get(&session).and_then(|pane| pane.selection) {
+                    self.request(WindowRequest::Copy { session, selection, primary: false });
+                }
+            }
+            (Command::Paste, _) => return clipboard::read().map(move |text| Message::Pasted(session.clone(), text)),
+            (Command::Find, _) => (self.find, self.focus) = (Some(self.find.take().unwrap_or_default()), Focus::Find),
+            (Command::PageUp, _) => self.scroll(&session, Scroll::Pages(-1)),
+            (Command::PageDown, _) => self.scroll(&session, Scroll::Pages(1)),
+            (Command::ScrollToStart, _) => self.scroll(&session, Scroll::Fraction(0.0)),
+            (Command::ScrollToEnd, _) => self.scroll(&session, Scroll::Live),
+            (Command::Clear, _) => return control("clear"),
+            (Command::ResetTerminal, _) => return control("reset_terminal"),
+            (Command::Break, _) => return control("break"),
+            (Command::CancelSend, _) => return control("cancel_send"),
+            (Command::ToggleRaw, _) => {
+                return configure(
+                    "mode",
+                    json!(if info.reading == Reading::Raw { Reading::Terminal } else { Reading::Raw }),
+                );
+            }
+            (Command::ToggleDtr, Endpoint::Serial { line, .. }) => return configure("dtr", (!line.dtr).into()),
+            (Command::ToggleRts, Endpoint::Serial { line, .. }) => return configure("rts", (!line.rts).into()),
+            (Command::Settings, _) => self.dialog = Some(Dialog::Connect(Connect::settings_of(&info), None)),
+            (Command::HandOver, _) => return self.call("hand_over", json!({ "session": session })),
+            (Command::TogglePrivate, _) => {
+                return self.call("privacy", json!({ "session": session, "private": !info.private }));
+            }
+            _ => {}
+        }
+        Task::none()
+    }
+
+    pub(super) fn open_connect_dialog(&mut self, port: Option<String>, split: Option<Axis>) -> Task<Message> {
+        let free =
+            || self.overview.ports.iter().find(|port| port.usb.is_some() && self.session_on(&port.port).is_none());
+        let port = port.or_else(|| free().map(|port| port.port.clone())).unwrap_or_default();
+        self.dialog = Some(Dialog::Connect(Connect::to(port), split));
+        Task::none()
+    }
+
+    pub(super) fn session_on(&self, port: &str) -> Option<&SessionInfo> {
+        let has_it =
+            |info: &&SessionInfo| matches!(&info.endpoint, Endpoint::Serial { port: held, .. } if held == port);
+        self.overview.sessions.iter().filter(has_it).find(|info| info.state != SessionState::Closed)
+    }
+
+    pub(super) fn shows(&self, panel: Panel) -> bool {
+        match panel {
+            Panel::Bench => self.shows_bench_panel,
+            Panel::Activity => self.activity.is_some(),
+            Panel::SendBar => self.shows_send_bar,
+        }
+    }
+
+    pub(super) fn panel_has_focus(&self, panel: Panel) -> bool {
+        focus_in(panel).as_ref() == Some(&self.focus)
+    }
+
+    pub(super) fn set_panel(&mut self, panel: Panel, open: bool) -> Task<Message> {
+        if !open && self.panel_has_focus(panel) {
+            self.focus = Focus::Terminal;
+        }
+        match panel {
+            Panel::Bench => self.shows_bench_panel = open,
+            Panel::SendBar => self.shows_send_bar = open,
+            Panel::Activity => self.activity = open.then(|| self.activity.take().unwrap_or_default()),
+        }
+        self.list_activity()
+    }
+
+    /// A panel that takes keys is opened, then focused, then closed by the same key.
+    fn toggle_panel(&mut self, panel: Panel) -> Task<Message> {
+        let open = !self.shows(panel) || focus_in(panel).is_some() && !self.panel_has_focus(panel);
+        if let Some(focus) = focus_in(panel).filter(|_| open) {
+            self.focus = focus;
+        }
+        self.set_panel(panel, open)
+    }
+}
+
+fn focus_in(panel: Panel) -> Option<Focus> {
+    match panel {
+        Panel::Bench => None,
+        Panel::Activity => Some(Focus::Activity),
+        Panel::SendBar => Some(Focus::SendBar),
+    }
+}

@@ -1,0 +1,159 @@
+//! Passes messages to the dialogs and panels, and carries out what they ask for.
+
+use super::{Bench, Dialog, Focus, Message, Notice};
+use crate::command::{Command, Scope, TABLE};
+use crate::dialog::confirm::{self, Question};
+use crate::dialog::palette::{self, Item, Pick};
+use crate::dialog::{approval, connect};
+use crate::panel::{activity, find, send_bar};
+use benchside_model::{Error, Filter, Kind, Scroll, Selection, SessionId, WindowRequest};
+use iced::Task;
+use serde_json::json;
+
+impl Bench {
+    /// Everything that can be done now or, for a split, everything that can go in the new pane.
+    pub(super) fn palette_items(&self, for_split: bool) -> Vec<Item> {
+        let current = self.current();
+        let applies = |entry: &&crate::command::Entry| match entry.scope {
+            _ if for_split => matches!(entry.command, Command::NewShell | Command::Connect),
+            Scope::Window => entry.command != Command::Palette,
+            Scope::Session => current.is_some(),
+            Scope::Serial => current.is_some_and(|info| info.endpoint.kind() == Kind::Serial),
+        };
+        let mut commands: Vec<_> = (TABLE.iter().filter(applies))
+            .map(|entry| Item { name: (entry.name)(), hint: entry.command.key(), pick: Pick::Command(entry.command) })
+            .collect();
+        let others = self.overview.sessions.iter().filter(|info| Some(*info) != current);
+        let sessions = others.map(|info| Item {
+            name: if for_split { self.title(info) } else { t!("palette-go-to", name = self.title(info)) },
+            hint: if self.hides_name(info) { String::new() } else { crate::wording::summary(info) },
+            pick: Pick::Session(info.session.clone()),
+        });
+        let ports = self.overview.ports.iter().filter(|port| self.session_on(&port.port).is_none()).map(|port| Item {
+            name: t!("palette-open-port", name = port.port.as_str()),
+            hint: port.usb.as_ref().and_then(|usb| usb.product.clone()).unwrap_or_default(),
+            pick: Pick::Port(port.port.clone()),
+        });
+        let at = if for_split { 0 } else { 2 };
+        commands.splice(at..at, sessions.chain(ports));
+        commands
+    }
+
+    pub(super) fn update_palette(&mut self, message: palette::Message) -> Task<Message> {
+        let Some(Dialog::Palette(_, split)) = self.dialog else { return Task::none() };
+        let items = self.palette_items(split.is_some());
+        let Some(Dialog::Palette(palette, _)) = &mut self.dialog else { return Task::none() };
+        let Some(pick) = palette.update(message, items) else { return Task::none() };
+        self.dialog = None;
+        match pick {
+            Pick::Command(Command::NewShell) => self.open(json!({ "kind": "shell" }), split),
+            Pick::Command(Command::Connect) => self.open_connect_dialog(None, split),
+            Pick::Command(command) => self.perform(command),
+            Pick::Port(port) => self.open(json!({ "kind": "serial", "port": port }), split),
+            Pick::Session(session) => self.handle(Message::Show(session, split)),
+        }
+    }
+
+    pub(super) fn update_connect(&mut self, message: connect::Message) -> Task<Message> {
+        let Some(Dialog::Connect(dialog, split)) = &mut self.dialog else { return Task::none() };
+        let split = *split;
+        match dialog.update(message, &self.overview.ports) {
+            None => Task::none(),
+            Some(connect::Action::Cancel) => self.handle(Message::CloseDialog),
+            Some(connect::Action::Call(tool, arguments)) => {
+                self.ask(tool, arguments).map(move |reply| Message::Opened(reply, split))
+            }
+        }
+    }
+
+    pub(super) fn update_confirm(&mut self, message: confirm::Message) -> Task<Message> {
+        let Some(Dialog::Confirm(dialog)) = &mut self.dialog else { return Task::none() };
+        let Some(agreed) = dialog.update(message) else { return Task::none() };
+        let question = dialog.question.clone();
+        self.dialog = None;
+        match question {
+            _ if !agreed => Task::none(),
+            Question::Paste(session, text) => self.paste(session, text, true),
+            Question::DeleteActivity(filter) => self.call("activity", json!({ "action": "delete", "filter": filter })),
+        }
+    }
+
+    pub(super) fn update_approval(&mut self, message: approval::Message) -> Task<Message> {
+        let Some((id, decision)) = self.approval.update(message) else { return Task::none() };
+        if matches!(self.focus, Focus::Approval(_)) {
+            self.focus = Focus::Terminal;
+        }
+        self.call("approve", json!({ "approval": id, "decision": decision }))
+    }
+
+    pub(super) fn update_send_bar(&mut self, message: send_bar::Message) -> Task<Message> {
+        let Some(info) = self.current().cloned() else { return Task::none() };
+        match self.send_bar.update(message, info.line_ending) {
+            None => Task::none(),
+            Some(Err(error)) => self.notify(Notice::Failed(error)),
+            Some(Ok(bytes)) => self.call("session_send", json!({ "session": info.session, "hex": hex::encode(bytes) })),
+        }
+    }
+
+    pub(super) fn update_find(&mut self, message: find::Message) {
+        let (Some(find), Some(session)) = (&mut self.find, self.layout.focused().cloned()) else { return };
+        let pane = self.panes.entry(session.clone()).or_default();
+        let (from, backwards) = match find.update(message) {
+            find::Action::Close => return (self.find, self.focus) = (None, Focus::Terminal),
+            find::Action::Restart => (None, true),
+            find::Action::Step { backwards } => (pane.selection.map(|selection| selection.start), backwards),
+        };
+        let text = find.text.clone();
+        match text.is_empty() {
+            true => pane.selection = None,
+            false => self.request(WindowRequest::Find { session, text, from, backwards }),
+        }
+    }
+
+    pub(super) fn take_found(&mut self, session: &SessionId, found: Option<Selection>) {
+        let (Some(find), Some(pane)) = (&mut self.find, self.panes.get_mut(session)) else { return };
+        // A step past the last match stays on it.
+        pane.selection = found.or(pane.selection.filter(|_| find.is_stepping));
+        find.is_missing = found.is_none();
+        found.into_iter().for_each(|found| self.scroll(session, Scroll::Reveal(found.start)));
+    }
+
+    pub(super) fn update_activity(&mut self, message: activity::Message) -> Task<Message> {
+        match self.activity.as_mut().and_then(|activity| activity.update(message)) {
+            None => Task::none(),
+            Some(activity::Action::List) => self.list_activity(),
+            Some(activity::Action::Perform(command)) => self.perform(command),
+        }
+    }
+
+    pub(super) fn activity_filter(&self) -> Filter {
+        self.activity.as_ref().map(|activity| activity.filter.clone()).unwrap_or_default()
+    }
+
+    pub(super) fn list_activity(&self) -> Task<Message> {
+        let Some(filter) = self.activity.as_ref().map(|activity| activity.filter.clone()) else { return Task::none() };
+        self.ask("activity", json!({ "action": "list", "filter": filter })).then(move |mut reply| {
+            match reply.body.remove("entries").and_then(|entries| serde_json::from_value(entries).ok()) {
+                Some(entries) => Task::done(Message::Activity(activity::Message::Listed(filter.clone(), entries))),
+                None => Self::report(&reply),
+            }
+        })
+    }
+
+    pub(super) fn export_activity(&self) -> Task<Message> {
+        let (client, arguments) =
+            (self.client.clone(), json!({ "action": "export", "filter": self.activity_filter() }));
+        let export = async move {
+            let reply = client.call("activity", arguments).await;
+            let csv =
+                reply.error().map_or_else(|| Ok(reply.body["csv"].as_str().unwrap_or_default().to_owned()), Err)?;
+            let saved = tokio::task::spawn_blocking(move || activity::save(&csv)).await;
+            saved.map_err(std::io::Error::from).flatten().map_err(|cause| Error::storage("save the export", cause))
+        };
+        Task::perform(export, |saved| {
+            let done =
+                |path: std::path::PathBuf| Notice::Done(t!("activity-exported", path = path.display().to_string()));
+            Message::Notice(Some(saved.map_or_else(Notice::Failed, done)))
+        })
+    }
+}

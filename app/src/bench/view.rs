@@ -1,0 +1,111 @@
+//! Puts the window together.
+
+use super::{Bench, Dialog, Focus, Message, Notice, keys};
+use crate::command::Command;
+use crate::wording;
+use benchside_widgets::controls::{
+    SMALL, code, divider, heading, icon, icon_button, label, note, paragraph, press, toned, upright_divider,
+};
+use benchside_widgets::fonts::Icon;
+use benchside_widgets::keyboard::Keyboard;
+use benchside_widgets::style::{self, Look};
+use iced::widget::{Column, Container, center, column, container, mouse_area, opaque, row, space, stack};
+use iced::{Center, Element, Fill};
+
+impl Bench {
+    pub fn view(&self) -> Element<'_, Message> {
+        // A panel that is closed leaves an empty place, so that the widgets after it keep their state.
+        let or_empty = |part: Option<Element<'static, Message>>| part.unwrap_or_else(|| column![].into());
+        let bench_panel = match self.shows_bench_panel {
+            true => row![self.view_bench_panel(), upright_divider()],
+            false => row![],
+        };
+        let activity = match &self.activity {
+            Some(activity) => {
+                let is_private = |target: &str| {
+                    self.overview
+                        .sessions
+                        .iter()
+                        .any(|info| self.hides_name(info) && (info.session.0 == target || info.title == target))
+                };
+                row![upright_divider(), activity.view(is_private, self.focus == Focus::Activity).map(Message::Activity)]
+            }
+            None => row![],
+        };
+        let send_bar = self.current().filter(|_| self.shows_send_bar).map(|info| {
+            let bar = self.send_bar.view(info.line_ending, self.is_posing()).map(Message::SendBar);
+            column![divider(), bar].into()
+        });
+        let page = self.layout.tab().map_or_else(welcome, |tab| self.view_panes(tab));
+        let middle = column![self.view_tab_bar(), divider(), stack![page, self.view_floating()], or_empty(send_bar)];
+        let window = column![row![bench_panel, middle, activity].height(Fill), divider(), self.view_status_bar()];
+        Element::new(Keyboard {
+            content: stack![window, self.view_dialog()].into(),
+            field: self.field(),
+            selects_field: self.dialog.is_some() || self.focus == Focus::Find,
+            on_key: Box::new(|press| self.key(&press)),
+            on_field: keys::field_clicked,
+            on_drawn: self.wants_drawing().then_some(Message::Drawn),
+        })
+    }
+
+    /// What lies over the terminals without taking room from them.
+    fn view_floating(&self) -> Option<Element<'_, Message>> {
+        let hides_current = self.layout.focused().is_some_and(|session| self.hides_content(session));
+        let find = self.find.as_ref().map(|find| opaque(find.view(hides_current).map(Message::Find)));
+        let approval = self.overview.approvals.first().map(|card| {
+            let (has_focus, waiting) = (self.focus == Focus::Approval(card.id.clone()), self.overview.approvals.len());
+            let hides_detail = card.session.as_ref().map_or(self.is_posing(), |session| self.hides_content(session));
+            opaque(self.approval.view(card, waiting, has_focus, hides_detail).map(Message::Approval))
+        });
+        let notice = self.notice.as_ref().filter(|_| !self.is_posing()).map(|(notice, _)| opaque(view_notice(notice)));
+        (find.is_some() || approval.is_some() || notice.is_some()).then(|| {
+            let parts = column![container(find), container(approval), space::vertical(), container(notice)];
+            parts.spacing(4).padding([8, 16]).width(Fill).align_x(iced::Right).into()
+        })
+    }
+
+    fn view_dialog(&self) -> Option<Element<'_, Message>> {
+        let content = match self.dialog.as_ref()? {
+            Dialog::Palette(palette, split) => {
+                palette.view(self.palette_items(split.is_some()), split.is_some()).map(Message::Palette)
+            }
+            Dialog::Connect(connect, _) => connect.view(&self.overview.ports, self.is_posing()).map(Message::Connect),
+            Dialog::Confirm(confirm) => confirm.view(self.is_posing()).map(Message::Confirm),
+        };
+        let card = container(content).max_width(520).style(style::card(|tokens| tokens.divider));
+        let placed = container(opaque(card)).center_x(Fill).height(Fill).padding(iced::padding::all(16).top(48));
+        Some(opaque(mouse_area(placed.style(style::filled(|tokens| tokens.scrim))).on_press(Message::CloseDialog)))
+    }
+}
+
+fn view_notice<'a>(notice: &Notice) -> Container<'a, Message> {
+    let detail = |text: String| toned(paragraph(text).size(SMALL), |tokens| tokens.muted);
+    let content = match notice {
+        Notice::Done(text) => row![paragraph(text.clone()).width(Fill)],
+        Notice::Failed(error) => row![
+            container(icon(Icon::Alert, |tokens| tokens.danger)).padding([2, 0]),
+            column![heading(wording::error(error.code)), detail(wording::error_detail(error))].spacing(2).width(Fill),
+        ],
+    };
+    let content = content.push(icon_button(Icon::Close, t!("dismiss"), Message::Notice(None))).spacing(8);
+    container(content).padding(12).max_width(420).style(style::card(|tokens| tokens.divider))
+}
+
+fn welcome<'a>() -> Element<'a, Message> {
+    let action = |(glyph, command): (Icon, Command)| {
+        let content = row![icon(glyph, |tokens| tokens.accent), label(command.name()).width(Fill), note(command.key())];
+        press(content.spacing(12).align_y(Center), Look::Quiet, false, Message::Command(command)).padding(8).into()
+    };
+    let actions = [(Icon::Usb, Command::Connect), (Icon::Shell, Command::NewShell), (Icon::Command, Command::Palette)];
+    let connect_ai = column![
+        toned(paragraph(t!("welcome-ai")).size(SMALL), |tokens| tokens.muted),
+        container(code("benchside mcp install claude")).padding([6, 8]).width(Fill).style(style::inset),
+    ];
+    let content = column![
+        container(heading(t!("welcome")).size(16)).padding([0, 8]),
+        Column::with_children(actions.map(action)),
+        connect_ai.spacing(8).padding(8),
+    ];
+    center(content.spacing(12).max_width(380)).padding(16).into()
+}

@@ -1,0 +1,235 @@
+//! The command table. The palette, the keys and the hints in the window are all read from it.
+
+use benchside_model::{Mode, Panel};
+use benchside_widgets::keyboard::Press;
+use iced::keyboard::key::Named;
+use iced::keyboard::{Key, Modifiers};
+use iced::widget::pane_grid::{Axis, Direction};
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Command {
+    Palette,
+    Connect,
+    NewShell,
+    CloseSession,
+    Reopen,
+    NextTab,
+    PreviousTab,
+    Split(Axis),
+    Unsplit,
+    FocusPane(Direction),
+    Copy,
+    Paste,
+    Find,
+    PageUp,
+    PageDown,
+    ScrollToStart,
+    ScrollToEnd,
+    Clear,
+    ResetTerminal,
+    ToggleRaw,
+    Settings,
+    ToggleDtr,
+    ToggleRts,
+    Break,
+    CancelSend,
+    Toggle(Panel),
+    Review,
+    Pause,
+    HandOver,
+    TogglePrivate,
+    SetMode(Mode),
+    ForgetGrants,
+    ExportActivity,
+    DeleteActivity,
+    ZoomIn,
+    ZoomOut,
+    ZoomReset,
+    SwitchTheme,
+    SwitchLanguage,
+    CloseWindow,
+}
+
+/// What must be in view for a command to make sense.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Scope {
+    Window,
+    Session,
+    Serial,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Cap {
+    Letter(char),
+    Named(Named),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Chord(Modifiers, Cap);
+
+const IS_MAC: bool = cfg!(target_os = "macos");
+const CTRL_SHIFT: Modifiers = Modifiers::CTRL.union(Modifiers::SHIFT);
+/// Plain Ctrl belongs to the terminal.
+const OURS: Modifiers = if IS_MAC { Modifiers::LOGO } else { CTRL_SHIFT };
+
+const fn letter(letter: char) -> Chord {
+    Chord(OURS, Cap::Letter(letter))
+}
+
+const fn named(key: Named) -> Chord {
+    Chord(OURS, Cap::Named(key))
+}
+
+const fn with(modifiers: Modifiers, key: Named) -> Chord {
+    Chord(modifiers, Cap::Named(key))
+}
+
+const fn zoom(key: char) -> Chord {
+    Chord(Modifiers::COMMAND, Cap::Letter(key))
+}
+
+pub struct Entry {
+    pub command: Command,
+    pub name: fn() -> String,
+    pub scope: Scope,
+    /// The first is the one that is shown.
+    pub chords: &'static [Chord],
+}
+
+macro_rules! table {
+    ($($scope:ident $command:expr, $name:literal, [$($chord:expr),*];)*) => {
+        &[$(Entry { command: $command, name: || t!($name), scope: Scope::$scope, chords: &[$($chord),*] }),*]
+    };
+}
+
+pub static TABLE: &[Entry] = {
+    use Command::*;
+    table! {
+        Window Connect, "command-connect", [letter('o')];
+        Window NewShell, "command-new-shell", [letter('t')];
+        Session CloseSession, "command-close-session", [letter('w')];
+        Session Reopen, "command-reopen", [];
+        // Chinese input methods take Ctrl+Shift+F.
+        Session Find, "command-find", [letter('f'), letter('g')];
+        Session Copy, "command-copy", [letter('c')];
+        Session Paste, "command-paste", [letter('v')];
+        Session Split(Axis::Vertical), "command-split-right", [letter('d')];
+        Session Split(Axis::Horizontal), "command-split-down", [letter('s')];
+        Session Unsplit, "command-unsplit", [];
+        Session Toggle(Panel::SendBar), "command-send-bar", [named(Named::Enter)];
+        Window Toggle(Panel::Bench), "command-bench-panel", [letter('b')];
+        Window Toggle(Panel::Activity), "command-activity-panel", [letter('a')];
+        Window Review, "command-review", [letter('y')];
+        Window Pause, "command-pause", [letter('z')];
+        Session HandOver, "command-hand-over", [letter('j')];
+        Session TogglePrivate, "command-private", [letter('i')];
+        Window SetMode(Mode::Ask), "command-mode-ask", [];
+        Window SetMode(Mode::Automatic), "command-mode-automatic", [];
+        Window SetMode(Mode::ReadOnly), "command-mode-read-only", [];
+        Window ForgetGrants, "command-forget-grants", [];
+        Session Settings, "command-settings", [letter('l')];
+        Session ToggleRaw, "command-raw", [letter('x')];
+        Session Clear, "command-clear", [letter('k')];
+        Session ResetTerminal, "command-reset-terminal", [letter('r')];
+        Serial ToggleDtr, "command-dtr", [];
+        Serial ToggleRts, "command-rts", [];
+        Serial Break, "command-break", [];
+        Session CancelSend, "command-cancel-send", [];
+        Session NextTab, "command-next-tab", [with(Modifiers::CTRL, Named::Tab), with(Modifiers::COMMAND, Named::PageDown)];
+        Session PreviousTab, "command-previous-tab", [with(CTRL_SHIFT, Named::Tab), with(Modifiers::COMMAND, Named::PageUp)];
+        Session FocusPane(Direction::Left), "command-pane-left", [named(Named::ArrowLeft)];
+        Session FocusPane(Direction::Right), "command-pane-right", [named(Named::ArrowRight)];
+        Session FocusPane(Direction::Up), "command-pane-up", [named(Named::ArrowUp)];
+        Session FocusPane(Direction::Down), "command-pane-down", [named(Named::ArrowDown)];
+        Session PageUp, "command-page-up", [with(Modifiers::SHIFT, Named::PageUp)];
+        Session PageDown, "command-page-down", [with(Modifiers::SHIFT, Named::PageDown)];
+        Session ScrollToStart, "command-scroll-start", [named(Named::Home)];
+        Session ScrollToEnd, "command-scroll-end", [named(Named::End)];
+        Window ExportActivity, "command-export-activity", [];
+        Window DeleteActivity, "command-delete-activity", [];
+        Window ZoomIn, "command-zoom-in", [zoom('='), zoom('+'), Chord(Modifiers::COMMAND.union(Modifiers::SHIFT), Cap::Letter('='))];
+        Window ZoomOut, "command-zoom-out", [zoom('-')];
+        Window ZoomReset, "command-zoom-reset", [zoom('0')];
+        Window SwitchTheme, "command-theme", [];
+        Window SwitchLanguage, "command-language", [];
+        Window Palette, "command-palette", [letter('p')];
+        Window CloseWindow, "command-close-window", [letter('q')];
+    }
+};
+
+impl Chord {
+    fn matches(self, press: &Press) -> bool {
+        press.modifiers == self.0
+            && match self.1 {
+                Cap::Letter(letter) => press.latin.is_some_and(|latin| latin.eq_ignore_ascii_case(&letter)),
+                Cap::Named(named) => *press.key == Key::Named(named),
+            }
+    }
+}
+
+impl std::fmt::Display for Chord {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        for (modifier, name) in [(Modifiers::CTRL, "Ctrl+"), (Modifiers::LOGO, "Cmd+"), (Modifiers::SHIFT, "Shift+")] {
+            f.write_str(if self.0.contains(modifier) { name } else { "" })?;
+        }
+        match self.1 {
+            Cap::Letter(letter) => write!(f, "{}", letter.to_ascii_uppercase()),
+            Cap::Named(named) => f.write_str(format!("{named:?}").trim_start_matches("Arrow")),
+        }
+    }
+}
+
+impl Command {
+    pub fn pressed(press: &Press) -> Option<Self> {
+        TABLE.iter().find(|entry| entry.chords.iter().any(|chord| chord.matches(press))).map(|entry| entry.command)
+    }
+
+    fn entry(self) -> Option<&'static Entry> {
+        TABLE.iter().find(|entry| entry.command == self)
+    }
+
+    pub fn name(self) -> String {
+        self.entry().map(|entry| (entry.name)()).unwrap_or_default()
+    }
+
+    /// Empty if it has none.
+    pub fn key(self) -> String {
+        self.entry().and_then(|entry| entry.chords.first()).map(Chord::to_string).unwrap_or_default()
+    }
+
+    pub fn tip(self) -> String {
+        format!("{}  {}", self.name(), self.key()).trim_end().into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn chords() -> Vec<Chord> {
+        TABLE.iter().flat_map(|entry| entry.chords).copied().collect()
+    }
+
+    #[test]
+    fn no_chord_has_two_meanings() {
+        let chords = chords();
+        assert!(chords.iter().enumerate().all(|(index, chord)| !chords[..index].contains(chord)));
+    }
+
+    #[test]
+    fn the_terminal_keeps_every_key_that_is_not_on_the_short_list() {
+        let others: Vec<_> = chords().iter().filter(|chord| !chord.0.contains(OURS)).map(Chord::to_string).collect();
+        let allowed =
+            "Ctrl+Tab Ctrl+Shift+Tab Ctrl+PageDown Ctrl+PageUp Shift+PageUp Shift+PageDown Ctrl+= Ctrl++ Ctrl+- Ctrl+0";
+        assert!(others.iter().all(|chord| allowed.split(' ').any(|allowed| allowed == chord)), "{others:?}");
+    }
+
+    #[test]
+    #[cfg(not(target_os = "macos"))]
+    fn the_manual_lists_every_key() {
+        let manual = include_str!("../../docs/window.md");
+        let keys = TABLE.iter().map(|entry| entry.command.key()).filter(|key| !key.is_empty());
+        let missing: Vec<_> = keys.filter(|key| !manual.contains(&format!("`{key}`"))).collect();
+        assert_eq!(missing, [""; 0]);
+    }
+}

@@ -1,0 +1,94 @@
+//! The card on which an AI asks. It never takes the focus: a key gives it that.
+
+use super::neighbour;
+use crate::command::Command;
+use crate::wording;
+use benchside_model::{Approval, Decision};
+use benchside_widgets::controls::{clipped, code, heading, icon, label, note, paragraph, press, scroll, toned};
+use benchside_widgets::fonts::Icon;
+use benchside_widgets::keyboard::Press;
+use benchside_widgets::style::{self, Look};
+use iced::keyboard::Key;
+use iced::keyboard::key::Named;
+use iced::widget::{Column, column, container, row};
+use iced::{Center, Element, Fill};
+use std::time::{Duration, Instant};
+
+const DECISIONS: [Decision; 4] = [Decision::Once, Decision::Client, Decision::Always, Decision::Deny];
+/// A click this soon after a card appears was aimed at whatever was there before.
+const TOO_SOON: Duration = Duration::from_millis(500);
+
+pub struct Card {
+    selected: Decision,
+    appeared: Instant,
+}
+
+impl Default for Card {
+    fn default() -> Self {
+        Self { selected: Decision::Once, appeared: Instant::now() }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub enum Message {
+    Move { forwards: bool },
+    Keyed(String, Decision),
+    Clicked(String, Decision),
+}
+
+impl Card {
+    pub fn key(&self, id: &str, press: &Press) -> Option<Message> {
+        let answer = |decision| Message::Keyed(id.into(), decision);
+        match press.key {
+            Key::Named(Named::ArrowUp) => Some(Message::Move { forwards: false }),
+            Key::Named(Named::ArrowDown | Named::Tab) => Some(Message::Move { forwards: !press.modifiers.shift() }),
+            Key::Named(Named::Enter) => Some(answer(self.selected)),
+            _ => DECISIONS.get(press.latin?.to_digit(10)?.checked_sub(1)? as usize).copied().map(answer),
+        }
+    }
+
+    pub fn update(&mut self, message: Message) -> Option<(String, Decision)> {
+        match message {
+            Message::Move { forwards } => {
+                self.selected = neighbour(&DECISIONS, self.selected, forwards);
+                None
+            }
+            Message::Clicked(..) if self.appeared.elapsed() < TOO_SOON => None,
+            Message::Keyed(id, decision) | Message::Clicked(id, decision) => Some((id, decision)),
+        }
+    }
+
+    pub fn view<'a>(
+        &self,
+        card: &'a Approval,
+        waiting: usize,
+        has_focus: bool,
+        hides_detail: bool,
+    ) -> Element<'a, Message> {
+        let choice = |(index, decision): (usize, Decision)| {
+            let name = match decision {
+                Decision::Once => t!("approval-once"),
+                Decision::Client => t!("approval-client"),
+                Decision::Always => t!("approval-always", class = benchside_model::wire_name(&card.class)),
+                Decision::Deny => t!("approval-deny"),
+            };
+            let is_selected = has_focus && decision == self.selected;
+            let content = row![clipped(label(name)), has_focus.then(|| note(index + 1))].align_y(Center);
+            let look = if is_selected { Look::Chosen } else { Look::Outlined };
+            press(content, look, is_selected, Message::Clicked(card.id.clone(), decision)).padding([6, 8]).into()
+        };
+        let header = row![
+            icon(Icon::Ai, |tokens| tokens.ai),
+            clipped(toned(heading(&card.caller.name), |tokens| tokens.ai)),
+            (waiting > 1).then(|| note(t!("approval-more", count = waiting.saturating_sub(1)))),
+        ];
+        let detail = if hides_detail { t!("hidden-from-ai") } else { card.detail.clone() };
+        let detail =
+            container(scroll(container(code(detail)).padding(8).width(Fill))).max_height(160).style(style::inset);
+        let what = column![paragraph(wording::class(card.class)), note(format!("{} · {}", card.tool, card.target))];
+        let hint = if has_focus { t!("approval-keys") } else { t!("approval-focus", key = Command::Review.key()) };
+        let choices = Column::with_children(DECISIONS.into_iter().enumerate().map(choice)).spacing(4);
+        let content = column![header.spacing(8).align_y(Center), clipped(what.spacing(2)), detail, choices, note(hint)];
+        container(content.spacing(8)).padding(12).width(340).style(style::card(|tokens| tokens.ai)).into()
+    }
+}

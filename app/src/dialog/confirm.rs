@@ -1,0 +1,87 @@
+//! Asks before something that cannot be taken back.
+
+use benchside_model::{Filter, SessionId};
+use benchside_widgets::controls::{code, heading, label, paragraph, press, toned};
+use benchside_widgets::keyboard::Press;
+use benchside_widgets::style::{self, Look};
+use iced::keyboard::Key;
+use iced::keyboard::key::Named;
+use iced::widget::text::Wrapping;
+use iced::widget::{column, container, row, space};
+use iced::{Element, Fill};
+
+const PREVIEW_LINES: usize = 8;
+
+#[derive(Debug, Clone)]
+pub enum Question {
+    Paste(SessionId, String),
+    DeleteActivity(Filter),
+}
+
+pub struct Confirm {
+    pub question: Question,
+    on_yes: bool,
+}
+
+#[derive(Debug, Clone)]
+pub enum Message {
+    Switch,
+    Accept,
+    Answer(bool),
+}
+
+pub fn key(press: &Press) -> Option<Message> {
+    match press.key {
+        Key::Named(Named::Tab | Named::ArrowLeft | Named::ArrowRight) => Some(Message::Switch),
+        Key::Named(Named::Enter | Named::Space) => Some(Message::Accept),
+        _ => None,
+    }
+}
+
+impl Confirm {
+    pub fn new(question: Question) -> Self {
+        Self { on_yes: matches!(question, Question::Paste(..)), question }
+    }
+
+    pub fn update(&mut self, message: Message) -> Option<bool> {
+        match message {
+            Message::Switch => {
+                self.on_yes = !self.on_yes;
+                None
+            }
+            Message::Accept => Some(self.on_yes),
+            Message::Answer(agreed) => Some(agreed),
+        }
+    }
+
+    pub fn view(&self, hides_text: bool) -> Element<'_, Message> {
+        let (title, why, yes, preview) = match &self.question {
+            Question::Paste(_, text) => {
+                let text = text.replace("\r\n", "\n").replace('\r', "\n");
+                let shown = |line: &str| line.chars().filter(|c| !c.is_control()).take(120).collect::<String>();
+                let mut lines: Vec<_> = text.lines().take(PREVIEW_LINES).map(shown).collect();
+                lines.extend(text.lines().nth(PREVIEW_LINES).map(|_| "…".into()));
+                (
+                    t!("paste-title", count = text.lines().count()),
+                    t!("paste-why"),
+                    t!("command-paste"),
+                    Some(lines.join("\n")),
+                )
+            }
+            Question::DeleteActivity(filter) if *filter == Filter::default() => {
+                (t!("delete-all-title"), t!("delete-why"), t!("delete"), None)
+            }
+            Question::DeleteActivity(_) => (t!("delete-filtered-title"), t!("delete-why"), t!("delete"), None),
+        };
+        let preview = preview.filter(|_| !hides_text).map(|text| {
+            container(code(text).wrapping(Wrapping::None)).padding(8).width(Fill).clip(true).style(style::inset)
+        });
+        let buttons = row![
+            space::horizontal(),
+            press(label(t!("cancel")), Look::Outlined, !self.on_yes, Message::Answer(false)).padding([6, 12]),
+            press(label(yes), Look::Primary, self.on_yes, Message::Answer(true)).padding([6, 12]),
+        ];
+        let why = toned(paragraph(why), |tokens| tokens.muted);
+        column![heading(title).size(14), why, preview, buttons.spacing(8)].spacing(12).padding(16).into()
+    }
+}

@@ -1,0 +1,346 @@
+//! The dialog that opens a session, or changes the settings of one that is open.
+
+use super::neighbour;
+use crate::wording;
+use benchside_model::{
+    Endpoint, Error, Flow, Kind, LineEnding, LineSettings, Parity, Port, Reading, Result, SessionId, SessionInfo,
+};
+use benchside_widgets::controls::{
+    SMALL, choices, clipped, field, heading, label, note, paragraph, press, scroll, toned,
+};
+use benchside_widgets::keyboard::Press;
+use benchside_widgets::style::Look;
+use iced::advanced::widget::Id;
+use iced::keyboard::Key;
+use iced::keyboard::key::Named;
+use iced::widget::{Column, column, container, row};
+use iced::{Center, Element, Fill};
+use serde_json::{Value, json};
+
+const BAUD_RATES: [u32; 10] = [9600, 19_200, 38_400, 57_600, 115_200, 230_400, 460_800, 921_600, 1_000_000, 3_000_000];
+const LABEL_WIDTH: f32 = 104.0;
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Field {
+    Kind,
+    Port,
+    Baud,
+    DataBits,
+    Parity,
+    StopBits,
+    Flow,
+    Dtr,
+    Rts,
+    Command,
+    Host,
+    Reading,
+    LineEnding,
+}
+
+impl Field {
+    const TYPED: [(Self, &str); 4] =
+        [(Self::Port, "port"), (Self::Baud, "baud"), (Self::Command, "command"), (Self::Host, "host")];
+
+    fn id(self) -> Option<&'static str> {
+        Self::TYPED.iter().find(|(field, _)| *field == self).map(|(_, id)| *id)
+    }
+
+    fn name(self) -> String {
+        match self {
+            Self::Kind => t!("field-kind"),
+            Self::Port => t!("field-port"),
+            Self::Baud => t!("field-baud"),
+            Self::DataBits => t!("field-data-bits"),
+            Self::Parity => t!("field-parity"),
+            Self::StopBits => t!("field-stop-bits"),
+            Self::Flow => t!("field-flow"),
+            Self::Dtr => "DTR".into(),
+            Self::Rts => "RTS".into(),
+            Self::Command => t!("field-command"),
+            Self::Host => t!("field-host"),
+            Self::Reading => t!("field-reading"),
+            Self::LineEnding => t!("field-line-ending"),
+        }
+    }
+}
+
+/// Everything that is picked rather than typed.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Picked {
+    kind: Kind,
+    line: LineSettings,
+    reading: Reading,
+    line_ending: LineEnding,
+}
+
+impl Picked {
+    /// Each option of a field, with how things would stand if it were taken.
+    fn options(self, field: Field) -> Vec<(String, Self)> {
+        let line = self.line;
+        let with_line = |line| Self { line, ..self };
+        let levels = || [(t!("on"), true), (t!("off"), false)];
+        match field {
+            Field::Kind => {
+                [Kind::Serial, Kind::Shell, Kind::Tcp].map(|kind| (wording::kind(kind), Self { kind, ..self })).into()
+            }
+            Field::DataBits => [5, 6, 7, 8]
+                .map(|data_bits| (data_bits.to_string(), with_line(LineSettings { data_bits, ..line })))
+                .into(),
+            Field::StopBits => {
+                [1, 2].map(|stop_bits| (stop_bits.to_string(), with_line(LineSettings { stop_bits, ..line }))).into()
+            }
+            Field::Parity => {
+                [(t!("none"), Parity::None), (t!("parity-even"), Parity::Even), (t!("parity-odd"), Parity::Odd)]
+                    .map(|(name, parity)| (name, with_line(LineSettings { parity, ..line })))
+                    .into()
+            }
+            Field::Flow => {
+                [(t!("none"), Flow::None), ("RTS/CTS".into(), Flow::Hardware), ("XON/XOFF".into(), Flow::Software)]
+                    .map(|(name, flow)| (name, with_line(LineSettings { flow, ..line })))
+                    .into()
+            }
+            Field::Dtr => levels().map(|(name, dtr)| (name, with_line(LineSettings { dtr, ..line }))).into(),
+            Field::Rts => levels().map(|(name, rts)| (name, with_line(LineSettings { rts, ..line }))).into(),
+            Field::Reading => [(t!("reading-terminal"), Reading::Terminal), (t!("reading-raw"), Reading::Raw)]
+                .map(|(name, reading)| (name, Self { reading, ..self }))
+                .into(),
+            Field::LineEnding => [LineEnding::Cr, LineEnding::Lf, LineEnding::Crlf]
+                .map(|line_ending| (wording::line_ending(line_ending), Self { line_ending, ..self }))
+                .into(),
+            Field::Port | Field::Baud | Field::Command | Field::Host => Vec::new(),
+        }
+    }
+}
+
+pub struct Connect {
+    /// The session whose settings these are, if it is open already.
+    session: Option<SessionId>,
+    picked: Picked,
+    /// In the order of `Field::TYPED`.
+    typed: [String; 4],
+    focus: Field,
+    is_waiting: bool,
+    error: Option<Error>,
+}
+
+#[derive(Debug, Clone)]
+pub enum Message {
+    Typed(Field, String),
+    Picked(Field, Picked),
+    Focus(Field),
+    MoveFocus { forwards: bool },
+    Step { forwards: bool },
+    Submit,
+    Cancel,
+}
+
+pub enum Action {
+    Call(&'static str, Value),
+    Cancel,
+}
+
+pub fn field_clicked(id: &Id) -> Message {
+    Message::Focus(Field::TYPED.iter().find(|(_, name)| *id == Id::new(name)).map_or(Field::Kind, |(field, _)| *field))
+}
+
+/// The arguments of `session_open` for another session like this one.
+pub fn arguments_like(info: &SessionInfo) -> Value {
+    Connect::settings_of(info).arguments(true).unwrap_or_default()
+}
+
+impl Connect {
+    pub fn to(port: String) -> Self {
+        let (line, reading, line_ending) = <(LineSettings, _, _)>::default();
+        let typed = [port, line.baud.to_string(), String::new(), String::new()];
+        let picked = Picked { kind: Kind::Serial, line, reading, line_ending };
+        Self { session: None, picked, typed, focus: Field::Port, is_waiting: false, error: None }
+    }
+
+    pub fn settings_of(info: &SessionInfo) -> Self {
+        let mut dialog = Self { session: Some(info.session.clone()), ..Self::to(String::new()) };
+        dialog.picked = Picked {
+            kind: info.endpoint.kind(),
+            reading: info.reading,
+            line_ending: info.line_ending,
+            ..dialog.picked
+        };
+        match &info.endpoint {
+            Endpoint::Serial { port, line } => {
+                dialog.picked.line = *line;
+                dialog.set_text(Field::Port, port.clone());
+                dialog.set_text(Field::Baud, line.baud.to_string());
+            }
+            Endpoint::Shell { command, .. } => dialog.set_text(Field::Command, shell_words::join(command)),
+            Endpoint::Tcp { host } => dialog.set_text(Field::Host, host.clone()),
+        }
+        Self { focus: dialog.fields()[0], ..dialog }
+    }
+
+    fn fields(&self) -> Vec<Field> {
+        use Field::*;
+        let own: &[Field] = match self.picked.kind {
+            benchside_model::Kind::Serial => &[Kind, Port, Baud, DataBits, Parity, StopBits, Flow, Dtr, Rts],
+            benchside_model::Kind::Shell => &[Kind, Command],
+            benchside_model::Kind::Tcp => &[Kind, Host],
+        };
+        let fixed_once_open = if self.session.is_some() { 2 } else { 0 };
+        [&own[fixed_once_open..], &[Reading, LineEnding]].concat()
+    }
+
+    fn text(&self, field: Field) -> &str {
+        Field::TYPED.iter().zip(&self.typed).find(|((own, _), _)| *own == field).map_or("", |(_, text)| text)
+    }
+
+    fn set_text(&mut self, field: Field, text: String) {
+        Field::TYPED
+            .iter()
+            .zip(&mut self.typed)
+            .filter(|((own, _), _)| *own == field)
+            .for_each(|(_, own)| own.clone_from(&text));
+    }
+
+    pub fn field(&self) -> Option<&'static str> {
+        self.focus.id()
+    }
+
+    pub fn fail(&mut self, error: Error) {
+        (self.is_waiting, self.error) = (false, Some(error));
+    }
+
+    pub fn key(&self, press: &Press) -> Option<Message> {
+        let Key::Named(key) = press.key else { return None };
+        let has_list = matches!(self.focus, Field::Port | Field::Baud);
+        Some(match key {
+            Named::Enter => Message::Submit,
+            Named::Tab => Message::MoveFocus { forwards: !press.modifiers.shift() },
+            Named::ArrowUp | Named::ArrowDown if has_list => Message::Step { forwards: *key == Named::ArrowDown },
+            Named::ArrowUp | Named::ArrowDown => Message::MoveFocus { forwards: *key == Named::ArrowDown },
+            Named::ArrowLeft | Named::ArrowRight | Named::Space if self.field().is_none() => {
+                Message::Step { forwards: *key != Named::ArrowLeft }
+            }
+            _ => return None,
+        })
+    }
+
+    pub fn update(&mut self, message: Message, ports: &[Port]) -> Option<Action> {
+        match message {
+            Message::Typed(field, text) => {
+                self.set_text(field, text);
+                (self.focus, self.error) = (field, None);
+            }
+            Message::Picked(field, picked) => {
+                // RTS without DTR holds many boards in reset, so it goes down with DTR.
+                let rts = picked.line.rts && (picked.line.dtr || field != Field::Dtr);
+                (self.focus, self.picked) = (field, Picked { line: LineSettings { rts, ..picked.line }, ..picked });
+            }
+            Message::Focus(field) => self.focus = field,
+            Message::MoveFocus { forwards } => self.focus = neighbour(&self.fields(), self.focus, forwards),
+            Message::Step { forwards } => return self.update(self.step(forwards, ports), ports),
+            Message::Cancel => return Some(Action::Cancel),
+            Message::Submit if self.is_waiting => {}
+            Message::Submit => match self.arguments(self.session.is_none()) {
+                Err(error) => self.fail(error),
+                Ok(arguments) => {
+                    (self.is_waiting, self.error) = (true, None);
+                    return Some(Action::Call(
+                        if self.session.is_some() { "session_control" } else { "session_open" },
+                        arguments,
+                    ));
+                }
+            },
+        }
+        None
+    }
+
+    fn step(&self, forwards: bool, ports: &[Port]) -> Message {
+        let (field, text) = (self.focus, self.text(self.focus));
+        match field {
+            Field::Port => {
+                let names: Vec<&str> = ports.iter().map(|port| port.port.as_str()).collect();
+                Message::Typed(field, neighbour(&names, text, forwards).into())
+            }
+            Field::Baud => {
+                Message::Typed(field, neighbour(&BAUD_RATES, text.parse().unwrap_or(0), forwards).to_string())
+            }
+            _ => {
+                let options: Vec<Picked> = self.picked.options(field).into_iter().map(|(_, picked)| picked).collect();
+                Message::Picked(field, neighbour(&options, self.picked, forwards))
+            }
+        }
+    }
+
+    fn arguments(&self, opens: bool) -> Result<Value> {
+        let Picked { kind, mut line, reading, line_ending } = self.picked;
+        let mut arguments = json!({});
+        if kind == Kind::Serial {
+            line.baud = self.text(Field::Baud).trim().parse().map_err(|_| Error::invalid(t!("baud-invalid")))?;
+            arguments = json!(line);
+        }
+        (arguments["mode"], arguments["line_ending"]) = (json!(reading), json!(line_ending));
+        if !opens {
+            (arguments["session"], arguments["action"]) = (json!(self.session), "configure".into());
+            return Ok(arguments);
+        }
+        arguments["kind"] = json!(kind);
+        match kind {
+            Kind::Serial => arguments["port"] = self.text(Field::Port).into(),
+            Kind::Tcp => arguments["host"] = self.text(Field::Host).into(),
+            Kind::Shell => {
+                let words = shell_words::split(self.text(Field::Command));
+                arguments["command"] = words.map_err(|cause| Error::invalid(cause.to_string()))?.into();
+            }
+        }
+        Ok(arguments)
+    }
+
+    fn view_field<'a>(&'a self, which: Field, ports: &'a [Port], hides_command: bool) -> Element<'a, Message> {
+        let Some(id) = which.id() else {
+            let option = |(name, picked)| (name, picked == self.picked, Message::Picked(which, picked));
+            return choices(self.picked.options(which).into_iter().map(option), self.focus == which).into();
+        };
+        let placeholder = match which {
+            Field::Port => if cfg!(windows) { "COM3" } else { "/dev/ttyACM0" }.into(),
+            Field::Command => t!("command-placeholder"),
+            Field::Host => t!("host-placeholder"),
+            _ => String::new(),
+        };
+        let input = field(id, &placeholder, self.text(which), move |text| Message::Typed(which, text));
+        let offer = |port: &'a Port| {
+            let usb = port
+                .usb
+                .iter()
+                .flat_map(|usb| [usb.product.as_deref(), Some(&usb.id), usb.serial.as_deref()])
+                .flatten();
+            let content =
+                row![label(&port.port).size(SMALL), clipped(note(usb.collect::<Vec<_>>().join(" · ")))].spacing(8);
+            let look = if port.port == self.text(which) { Look::Chosen } else { Look::Quiet };
+            press(content, look, false, Message::Typed(which, port.port.clone())).into()
+        };
+        let offers = ports.iter().filter(|_| which == Field::Port).map(offer);
+        column![input.secure(hides_command && which == Field::Command)].extend(offers).spacing(2).into()
+    }
+
+    pub fn view<'a>(&'a self, ports: &'a [Port], hides_command: bool) -> Element<'a, Message> {
+        let line = |which: Field| {
+            let name = if self.focus == which { label(which.name()).size(SMALL) } else { note(which.name()) };
+            row![container(name).width(LABEL_WIDTH).center_y(24), self.view_field(which, ports, hides_command)].into()
+        };
+        let form = Column::with_children(self.fields().into_iter().map(line)).spacing(6).padding([0, 16]).width(Fill);
+        let error = self.error.as_ref().map(|error| {
+            let text = format!("{}: {}", wording::error(error.code), wording::error_detail(error));
+            toned(paragraph(text).size(SMALL), |tokens| tokens.danger)
+        });
+        let (title, submit) = match (&self.session, self.is_waiting) {
+            (Some(_), _) => (t!("settings-title"), t!("apply")),
+            (None, false) => (t!("connect"), t!("connect")),
+            (None, true) => (t!("connect"), t!("connecting")),
+        };
+        let buttons = row![
+            clipped(note(t!("connect-keys"))),
+            press(label(t!("cancel")), Look::Outlined, false, Message::Cancel).padding([6, 12]),
+            press(label(submit), Look::Primary, false, Message::Submit).padding([6, 12]),
+        ];
+        let footer = column![error, buttons.spacing(8).align_y(Center)].spacing(12).padding(16);
+        scroll(column![container(heading(title).size(14)).padding(16), form, footer]).into()
+    }
+}

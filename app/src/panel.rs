@@ -1,0 +1,5 @@
+//! The parts of the window that keep a draft of their own.
+
+pub mod activity;
+pub mod find;
+pub mod send_bar;

@@ -1,0 +1,127 @@
+//! The engine's typed facts, in the user's words.
+
+use benchside_model::{Class, Code, Endpoint, Entry, Kind, LineEnding, Mode, SessionInfo, SessionState};
+use benchside_widgets::fonts::Icon;
+use benchside_widgets::theme::Tone;
+
+pub fn error(code: Code) -> String {
+    match code {
+        Code::ApprovalRequired => t!("error-approval-required"),
+        Code::Denied => t!("error-denied"),
+        Code::Paused => t!("error-paused"),
+        Code::HumanTyping => t!("error-human-typing"),
+        Code::Busy => t!("error-busy"),
+        Code::Interrupted => t!("error-interrupted"),
+        Code::NotFound => t!("error-not-found"),
+        Code::PortBusy => t!("error-port-busy"),
+        Code::Permission => t!("error-permission"),
+        Code::Offline => t!("error-offline"),
+        Code::NoWindow => t!("error-no-window"),
+        Code::InvalidArgument => t!("error-invalid"),
+        Code::TooLarge => t!("error-too-large"),
+        Code::Unsupported => t!("error-unsupported"),
+        Code::OutcomeUnknown => t!("error-outcome-unknown"),
+        Code::Storage => t!("error-storage"),
+        Code::Failed => t!("error-failed"),
+    }
+}
+
+/// The engine's other hints tell an AI which tool to call.
+pub fn error_detail(error: &benchside_model::Error) -> String {
+    match error.hint.as_ref().filter(|_| error.code == Code::Permission) {
+        Some(mend) => format!("{error}: {mend}"),
+        None => error.message.clone(),
+    }
+}
+
+pub fn mode(mode: Mode) -> String {
+    match mode {
+        Mode::Ask => t!("mode-ask"),
+        Mode::Automatic => t!("mode-automatic"),
+        Mode::ReadOnly => t!("mode-read-only"),
+    }
+}
+
+pub fn class(class: Class) -> String {
+    match class {
+        Class::Connect => t!("class-connect"),
+        Class::Program => t!("class-program"),
+        Class::Host => t!("class-host"),
+        Class::Observe | Class::Device | Class::Person => String::new(),
+    }
+}
+
+pub fn kind(kind: Kind) -> String {
+    match kind {
+        Kind::Serial => t!("kind-serial"),
+        Kind::Shell => t!("kind-shell"),
+        Kind::Tcp => t!("kind-tcp"),
+    }
+}
+
+pub fn kind_icon(kind: Kind) -> Icon {
+    match kind {
+        Kind::Serial => Icon::Usb,
+        Kind::Shell => Icon::Shell,
+        Kind::Tcp => Icon::Network,
+    }
+}
+
+pub fn line_ending(ending: LineEnding) -> String {
+    match ending {
+        LineEnding::Cr => "CR".into(),
+        LineEnding::Lf => "LF".into(),
+        LineEnding::Crlf => "CR LF".into(),
+    }
+}
+
+pub fn state_tone(state: SessionState) -> Tone {
+    match state {
+        SessionState::Open => |tokens| tokens.good,
+        SessionState::Reconnecting => |tokens| tokens.warning,
+        SessionState::Closed => |tokens| tokens.muted,
+    }
+}
+
+/// How a session is doing, or while all is well what it is.
+pub fn summary(info: &SessionInfo) -> String {
+    match (info.state, info.exit_code, &info.endpoint) {
+        (SessionState::Reconnecting, ..) => t!("state-reconnecting"),
+        (SessionState::Closed, Some(code), _) => t!("state-exited", code = code),
+        (SessionState::Closed, ..) => t!("state-closed"),
+        (.., Endpoint::Serial { line, .. }) => line.to_string(),
+        (.., endpoint) => kind(endpoint.kind()),
+    }
+}
+
+pub fn bytes(count: u64) -> String {
+    match count {
+        ..1000 => format!("{count} B"),
+        1000..1_000_000 => format!("{:.1} kB", count as f64 / 1e3),
+        1_000_000..1_000_000_000 => format!("{:.1} MB", count as f64 / 1e6),
+        _ => format!("{:.2} GB", count as f64 / 1e9),
+    }
+}
+
+pub fn deed(entry: &Entry) -> String {
+    match entry.tool.as_str() {
+        "keys" => t!("deed-keys", count = entry.detail.parse::<u64>().unwrap_or(0)),
+        "bench_status" => t!("deed-status"),
+        "session_open" => t!("deed-open"),
+        "session_close" => t!("deed-close"),
+        "session_send" => t!("deed-send"),
+        "session_run" => t!("deed-run"),
+        "session_wait" => t!("deed-wait"),
+        "session_read" => t!("deed-read"),
+        "session_search" => t!("deed-search"),
+        "session_control" => t!("deed-control"),
+        "window_screenshot" => t!("deed-screenshot"),
+        "window_arrange" => t!("deed-arrange"),
+        "approve" => t!("deed-approve"),
+        "policy" => t!("deed-policy"),
+        "privacy" => t!("deed-privacy"),
+        "hand_over" => t!("deed-hand-over"),
+        "activity" => t!("deed-activity"),
+        tool => tool.into(),
+    }
+}
