@@ -16,14 +16,24 @@ use std::time::Duration;
 /// How long a write waits for room before it gives the queue a chance to cancel or overtake.
 const WRITE_PATIENCE: Duration = Duration::from_millis(20);
 /// Between two writes of one reply on a pty there is at most a switch of threads.
-const PTY_SETTLE: Duration = Duration::from_micros(200);
+const PTY_SETTLE: Duration = Duration::from_micros(120);
 
 pub trait Link: Send + Sync {
-    /// Waits for ever if `patience` is none. Gives 0 if nothing came in time, and an error once the link is gone.
-    fn read(&self, buffer: &mut [u8], patience: Option<Duration>) -> io::Result<usize>;
+    /// Waits for bytes. It may give 0 without cause, and gives an error once the link is gone.
+    fn read(&self, buffer: &mut [u8]) -> io::Result<usize>;
+
+    /// In a flood, says whether more bytes are already there or came within a moment.
+    fn has_more(&self) -> bool {
+        false
+    }
 
     /// Gives 0 if the other end takes nothing for a short while.
     fn write(&self, bytes: &[u8]) -> io::Result<usize>;
+
+    /// Writes what can be written without waiting, if this link can do that.
+    fn try_write(&self, _: &[u8]) -> usize {
+        0
+    }
 
     /// Makes `read` fail, now and from now on.
     fn hang_up(&self);

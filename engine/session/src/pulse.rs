@@ -3,7 +3,21 @@
 use benchside_model::{Error, Result};
 use parking_lot::{Condvar, Mutex};
 use std::sync::{Arc, OnceLock};
-use std::time::Instant;
+use std::time::{Duration, Instant};
+
+/// Waits shorter than this are spun: a sleep overshoots them by as much again.
+const SHORTEST_SLEEP: Duration = Duration::from_micros(300);
+
+/// Returns whether the condition came true in time. Other threads still get the processor.
+pub fn spin_until(deadline: Instant, condition: impl Fn() -> bool) -> bool {
+    while !condition() {
+        if Instant::now() >= deadline {
+            return false;
+        }
+        std::thread::yield_now();
+    }
+    true
+}
 
 /// Take a `tick`, look at the world, then `wait` on that tick: no change in between is missed.
 #[derive(Default)]
@@ -23,6 +37,10 @@ impl Pulse {
     }
 
     pub fn wait(&self, tick: u64, deadline: Option<Instant>) {
+        if let Some(deadline) = deadline.filter(|deadline| *deadline < Instant::now() + SHORTEST_SLEEP) {
+            spin_until(deadline, || self.tick() != tick);
+            return;
+        }
         let mut count = self.count.lock();
         match deadline {
             Some(deadline) => _ = self.changed.wait_while_until(&mut count, |count| *count == tick, deadline),

@@ -71,6 +71,10 @@ impl Lanes {
         self.queued
     }
 
+    fn front(&self) -> Option<Arc<Parcel>> {
+        self.urgent.front().or(self.ordinary.front()).cloned()
+    }
+
     pub fn push(&mut self, parcel: Arc<Parcel>, urgent: bool) -> Result<()> {
         let room = MAX_QUEUED + if urgent { KEY_BYTES } else { 0 };
         if self.queued + parcel.remaining() > room {
@@ -104,6 +108,8 @@ impl Lanes {
 pub struct Queue {
     lanes: Mutex<Lanes>,
     filled: Condvar,
+    /// Held from taking the front parcel until its write is counted.
+    turn: Mutex<()>,
 }
 
 impl Queue {
@@ -111,21 +117,33 @@ impl Queue {
         self.lanes.lock()
     }
 
-    pub fn wake_writer(&self) {
-        self.filled.notify_one();
+    /// Writes at once what `write` will take, which saves waking the writer, and leaves the rest to it.
+    pub fn flush(&self, write: impl FnOnce(&[u8]) -> usize) {
+        if let Some(_turn) = self.turn.try_lock() {
+            let front = self.lock().front();
+            front.inspect(|parcel| self.note_written(parcel, write(parcel.next_write())));
+        }
+        if self.lock().front().is_some() {
+            self.filled.notify_one();
+        }
     }
 
     pub fn end(&self) {
         self.lock().ended = true;
-        self.wake_writer();
+        self.filled.notify_one();
     }
 
     /// Blocks until there is something to write. Gives none once the queue has ended.
-    pub fn front(&self) -> Option<Arc<Parcel>> {
-        let mut lanes = self.lock();
-        self.filled
-            .wait_while(&mut lanes, |lanes| !lanes.ended && lanes.urgent.is_empty() && lanes.ordinary.is_empty());
-        lanes.urgent.front().or(lanes.ordinary.front()).filter(|_| !lanes.ended).cloned()
+    pub fn front(&self) -> Option<(Arc<Parcel>, MutexGuard<'_, ()>)> {
+        loop {
+            self.filled.wait_while(&mut self.lock(), |lanes| !lanes.ended && lanes.front().is_none());
+            let (turn, lanes) = (self.turn.lock(), self.lock());
+            match lanes.front() {
+                _ if lanes.ended => return None,
+                Some(parcel) => return Some((parcel, turn)),
+                None => {}
+            }
+        }
     }
 
     pub fn note_written(&self, parcel: &Arc<Parcel>, count: usize) {
@@ -150,7 +168,7 @@ mod tests {
         queue.lock().push(Parcel::new(Origin::Ai, vec![b'a'; 2 * WRITE_BYTES], None), false).unwrap();
         queue.lock().push(Parcel::new(Origin::Person, b"k".into(), None), false).unwrap();
         while queue.lock().queued() > 0 {
-            let parcel = queue.front().unwrap();
+            let (parcel, _turn) = queue.front().unwrap();
             wire.push(parcel.next_write()[0]);
             queue.note_written(&parcel, parcel.next_write().len());
             if wire.len() == 1 {

@@ -33,6 +33,10 @@ pub(crate) fn check_size(bytes: &[u8]) -> Result<()> {
 }
 
 impl Session {
+    pub(crate) fn flush(&self) {
+        self.queue.flush(|bytes| self.link().map_or(0, |link| link.try_write(bytes)));
+    }
+
     /// The person's keys, which wait for nobody.
     pub fn input(&self, input: Input) -> Result<()> {
         let (Input::Keys(bytes) | Input::Report(bytes)) = &input;
@@ -40,7 +44,7 @@ impl Session {
         self.open_link()?;
         let Input::Keys(keys) = &input else {
             self.queue.lock().push(Parcel::new(Origin::Person, bytes.clone(), None), false)?;
-            self.queue.wake_writer();
+            self.flush();
             return Ok(());
         };
         if keys != CTRL_C {
@@ -78,7 +82,7 @@ impl Session {
         let pushed = lanes.push(parcel.clone(), urgent);
         let changed = held != lanes.typing.holds() || ends_line;
         drop(lanes);
-        self.queue.wake_writer();
+        self.flush();
         if changed {
             self.changed();
         }
@@ -95,7 +99,7 @@ impl Session {
         }
         lanes.push(parcel.clone(), bytes == CTRL_C)?;
         drop(lanes);
-        self.queue.wake_writer();
+        self.flush();
         Ok(parcel)
     }
 

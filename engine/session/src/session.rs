@@ -65,6 +65,10 @@ pub struct Session {
     pub(crate) acts: Mutex<Acts>,
     pub(crate) status: Mutex<Status>,
     pub(crate) pulse: Arc<Pulse>,
+    /// Apart from `pulse`, so that the screen's thread wakes only when it has work.
+    pub(crate) screen_pulse: Pulse,
+    /// That thread will look at the prompt shortly, without being woken.
+    pub(crate) watches_prompt: AtomicBool,
     pub(crate) closing: AtomicBool,
     pub(crate) screen_position: AtomicU64,
     /// Not yet reported to the ledger.
@@ -122,6 +126,8 @@ impl Session {
             acts: Mutex::default(),
             status: status.into(),
             pulse: Arc::default(),
+            screen_pulse: Pulse::default(),
+            watches_prompt: false.into(),
             closing: false.into(),
             screen_position: 0.into(),
             keystrokes: 0.into(),
@@ -138,6 +144,7 @@ impl Session {
         self.queue.end();
         let link = self.link().inspect(|link| link.hang_up()).as_ref().map(Arc::downgrade);
         self.pulse.beat();
+        self.screen_pulse.beat();
         let deadline = Instant::now() + CLOSE_PATIENCE;
         let is_held = |link: &Weak<dyn Link>| link.strong_count() > 0 || self.state() != SessionState::Closed;
         while link.as_ref().is_some_and(is_held) && Instant::now() < deadline {

@@ -1,13 +1,11 @@
-//! A session's three threads: the reader, which also owns reconnecting, the writer, and the screen's.
+//! A session's threads: the reader, which also owns reconnecting, the writer, and the one that keeps the screen up.
 
 use crate::link::ports::Identity;
 use crate::link::{self, Link};
-use crate::queue::{Origin, Parcel};
 use crate::transcript::Event;
-use crate::{Session, list_ports};
-use benchside_model::{Code, Endpoint, Error, Kind, Reading, Result, SessionState};
+use crate::{Session, emulation, list_ports};
+use benchside_model::{Code, Endpoint, Error, Kind, Result, SessionState};
 use std::io;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 use std::time::{Duration, Instant};
@@ -19,11 +17,6 @@ const FLOOD_READ: usize = 2048;
 const GATHER: Duration = Duration::from_millis(2);
 /// A link that can be paused is paused when the screen is this far behind.
 const MAX_SCREEN_LAG: u64 = 4 << 20;
-const SCREEN_BATCH: usize = 2 << 20;
-/// After skipping, the screen waits for a larger batch: the rows that it must emulate are the same for any size.
-const SKIP_REST: Duration = Duration::from_millis(6);
-/// How long a prompt must stand empty to show that the person's half-typed line is gone.
-const PROMPT_STANDS: Duration = Duration::from_millis(150);
 const FIRST_RETRY: Duration = Duration::from_millis(50);
 const BACKLOG_SHOWS_AFTER: Duration = Duration::from_millis(250);
 
@@ -37,7 +30,7 @@ pub fn start(session: &Arc<Session>) -> Result<()> {
         spawn("reader", read)?;
         spawn("writer", write)?;
     }
-    spawn("screen", emulate)
+    spawn("screen", emulation::keep_up)
 }
 
 fn is_closing(session: &Session) -> bool {
@@ -78,6 +71,7 @@ fn read(session: &Session) {
     }
     session.status.lock().state = SessionState::Closed;
     session.queue.end();
+    session.screen_pulse.beat();
     session.changed();
 }
 
@@ -87,9 +81,11 @@ fn receive(session: &Session, link: &dyn Link) {
     while !is_closing(session) {
         let (count, result) = gather(link, &mut buffer);
         if count > 0 {
+            let start = session.cursor();
             if session.transcript.append(&buffer[..count]) {
                 session.changed();
             }
+            emulation::offer(session, &buffer[..count], start);
             session.pulse.beat();
             session.archive.count_written(count);
         }
@@ -105,14 +101,13 @@ fn receive(session: &Session, link: &dyn Link) {
 }
 
 fn gather(link: &dyn Link, buffer: &mut [u8]) -> (usize, io::Result<()>) {
-    let mut count = match link.read(buffer, None) {
+    let mut count = match link.read(buffer) {
         Ok(count @ FLOOD_READ..) => count,
         result => return (*result.as_ref().unwrap_or(&0), result.map(drop)),
     };
     let began = Instant::now();
-    while count < buffer.len() && began.elapsed() < GATHER {
-        match link.read(&mut buffer[count..], Some(GATHER / 8)) {
-            Ok(0) => break,
+    while count < buffer.len() && began.elapsed() < GATHER && link.has_more() {
+        match link.read(&mut buffer[count..]) {
             Ok(more) => count += more,
             Err(error) => return (count, Err(error)),
         }
@@ -162,13 +157,14 @@ fn reconnect(session: &Session, identity: Option<&Identity>) {
 
 fn write(session: &Session) {
     let mut next_report = None;
-    while let Some(parcel) = session.queue.front() {
+    while let Some((parcel, turn)) = session.queue.front() {
         let report = *next_report.get_or_insert_with(|| Instant::now() + BACKLOG_SHOWS_AFTER);
         let failed = |cause| Error::new(Code::Offline, format!("could not write to {}: {cause}", session.id));
         match session.open_link().and_then(|link| link.write(parcel.next_write()).map_err(failed)) {
             Ok(count) => session.queue.note_written(&parcel, count),
             Err(error) => _ = session.queue.lock().cancel(&error, |_| true),
         }
+        drop(turn);
         let (drained, due) = (session.queue.lock().queued() == 0, Instant::now() >= report);
         if drained || due {
             next_report = None;
@@ -180,62 +176,4 @@ fn write(session: &Session) {
             session.pulse.beat();
         }
     }
-}
-
-fn emulate(session: &Session) {
-    let (mut buffer, mut position, mut check_prompt) = (Vec::new(), 0, None);
-    loop {
-        let (tick, ended) = (session.pulse.tick(), session.state() == SessionState::Closed);
-        if is_closing(session) {
-            return;
-        }
-        let start = session.transcript.read(position, SCREEN_BATCH, &mut buffer);
-        if start == position && buffer.is_empty() {
-            if ended {
-                return;
-            }
-            if check_prompt.take_if(|due| Instant::now() >= *due).is_some() {
-                session.release_hold_at_empty_prompt();
-                buffer = Vec::new();
-            }
-            session.pulse.wait(tick, check_prompt);
-            continue;
-        }
-        let raw = session.reading() == Reading::Raw;
-        if start > position {
-            session.screen.lock().jump_to(start);
-        }
-        position = start + buffer.len() as u64;
-        // A fault in the terminal core on strange input costs one screenful, not the session.
-        let fed = (!raw).then(|| catch_unwind(AssertUnwindSafe(|| feed(session, &buffer))).ok()).flatten();
-        if fed.is_none() {
-            session.screen.lock().jump_to(position);
-            session.redraw();
-        }
-        session.screen_position.store(position, Ordering::Release);
-        check_prompt = Some(Instant::now() + PROMPT_STANDS);
-        if fed == Some(true) && buffer.len() < SCREEN_BATCH {
-            std::thread::sleep(SKIP_REST);
-        }
-    }
-}
-
-/// Returns whether most of the bytes could be skipped.
-fn feed(session: &Session, bytes: &[u8]) -> bool {
-    let (mut fed, mut all_skipped) = (0, 0);
-    while fed < bytes.len() && !is_closing(session) {
-        let mut screen = session.screen.lock();
-        let (taken, skipped) = screen.feed(&bytes[fed..]);
-        let replies = screen.take_replies();
-        session.screen_position.store(screen.position(), Ordering::Release);
-        drop(screen);
-        (fed, all_skipped) = (fed + taken, all_skipped + skipped);
-        if !replies.is_empty() && session.link().is_some() {
-            // A device that asks and never reads has filled the queue; it loses only our answer.
-            let _ = session.queue.lock().push(Parcel::new(Origin::Terminal, replies, None), true);
-            session.queue.wake_writer();
-        }
-        session.redraw();
-    }
-    all_skipped > bytes.len() / 4
 }

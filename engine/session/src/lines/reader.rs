@@ -6,6 +6,7 @@ use crate::transcript::{Event, Transcript};
 
 /// Enough to hold the sequence or character that a cursor falls in, and the prompt before it.
 const LOOK_BACK: usize = 1024;
+const LOOK_BACK_LINES: usize = 3;
 /// Lines take twenty times the memory of their bytes, so they are made a little at a time.
 const STEP: usize = 16 << 10;
 
@@ -27,7 +28,8 @@ impl<'a> Reader<'a> {
         let mut before = Vec::new();
         let from = cursor.saturating_sub(LOOK_BACK as u64);
         let mut start = session.transcript.read(from, (cursor - from) as usize, &mut before).min(cursor);
-        if let Some(line_feed) = memchr::memchr(b'\n', &before).filter(|_| from > 0) {
+        let enough = memchr::memrchr_iter(b'\n', &before).nth(LOOK_BACK_LINES);
+        if let Some(line_feed) = enough.or_else(|| memchr::memchr(b'\n', &before).filter(|_| from > 0)) {
             start = cursor.min(start + line_feed as u64 + 1);
         }
         let checkpoint = Checkpoint { size: session.size(), ..session.screen.lock().state_at(start) };

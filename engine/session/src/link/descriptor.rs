@@ -7,7 +7,10 @@ use std::fs::File;
 use std::io::{self, PipeReader, PipeWriter, Read, Write};
 use std::os::fd::{BorrowedFd, RawFd};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::time::Duration;
+use std::time::{Duration, Instant};
+
+/// How long the next block of a flood is looked for before sleeping.
+const NEXT_BLOCK: Duration = Duration::from_micros(150);
 
 pub struct Descriptor {
     pub file: File,
@@ -35,16 +38,30 @@ impl Descriptor {
     }
 
     /// What the device had already sent is still read after a hang-up.
-    pub fn read(&self, buffer: &mut [u8], patience: Option<Duration>) -> io::Result<usize> {
+    pub fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
+        if !self.has_input() {
+            self.wait(PollFlags::IN, None)?;
+        }
         let hung_up = self.hung_up.load(Ordering::Acquire);
         match patient((&self.file).read(buffer))? {
             0 if hung_up => Err(io::ErrorKind::UnexpectedEof.into()),
-            0 if patience != Some(Duration::ZERO) => {
-                self.wait(PollFlags::IN, patience)?;
-                patient((&self.file).read(buffer))
-            }
             count => Ok(count),
         }
+    }
+
+    fn has_input(&self) -> bool {
+        rustix::io::ioctl_fionread(&self.file).is_ok_and(|count| count > 0)
+    }
+
+    /// A pty hands over 4 KiB at a time, and both `read` and `poll` sleep until the kernel has moved the next.
+    /// Waking from those sleeps takes longer than the move, so asking again is several times faster.
+    pub fn has_more(&self) -> bool {
+        crate::pulse::spin_until(Instant::now() + NEXT_BLOCK, || self.has_input())
+    }
+
+    pub fn try_write(&self, bytes: &[u8]) -> usize {
+        // A failure will come again for the writer, which reports it.
+        (&self.file).write(bytes).unwrap_or(0)
     }
 
     pub fn write(&self, bytes: &[u8]) -> io::Result<usize> {

@@ -98,8 +98,18 @@ fn missing(name: &str) -> Error {
 }
 
 impl Link for Serial {
-    fn read(&self, buffer: &mut [u8], patience: Option<Duration>) -> io::Result<usize> {
-        self.wire.read(buffer, patience)
+    fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.wire.read(buffer)
+    }
+
+    #[cfg(unix)]
+    fn has_more(&self) -> bool {
+        self.latency.is_none() && self.wire.has_more()
+    }
+
+    #[cfg(unix)]
+    fn try_write(&self, bytes: &[u8]) -> usize {
+        if self.latency.is_none() { self.wire.try_write(bytes) } else { 0 }
     }
 
     fn write(&self, bytes: &[u8]) -> io::Result<usize> {

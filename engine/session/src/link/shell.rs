@@ -72,8 +72,18 @@ pub fn open(command: &[String], folder: &Path, size: Size) -> Result<Arc<dyn Lin
 }
 
 impl Link for Shell {
-    fn read(&self, buffer: &mut [u8], patience: Option<Duration>) -> io::Result<usize> {
-        self.wire.read(buffer, patience)
+    fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.wire.read(buffer)
+    }
+
+    #[cfg(unix)]
+    fn has_more(&self) -> bool {
+        self.wire.has_more()
+    }
+
+    #[cfg(unix)]
+    fn try_write(&self, bytes: &[u8]) -> usize {
+        self.wire.try_write(bytes)
     }
 
     fn write(&self, bytes: &[u8]) -> io::Result<usize> {

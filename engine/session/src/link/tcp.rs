@@ -38,9 +38,8 @@ pub fn open(host: &str) -> Result<Arc<dyn Link>> {
 }
 
 impl Link for Tcp {
-    fn read(&self, buffer: &mut [u8], patience: Option<Duration>) -> io::Result<usize> {
-        // One read takes all that the socket has, so there is nothing to gain by waiting for more.
-        if patience.is_some() { Ok(0) } else { patient((&self.0).read(buffer)) }
+    fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
+        patient((&self.0).read(buffer))
     }
 
     fn write(&self, bytes: &[u8]) -> io::Result<usize> {

@@ -41,13 +41,12 @@ fn timed(result: io::Result<usize>) -> io::Result<usize> {
 }
 
 impl Wire {
-    pub fn read(&self, buffer: &mut [u8], patience: Option<Duration>) -> io::Result<usize> {
+    pub fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.hung_up.load(Ordering::Acquire) {
             return Err(io::ErrorKind::UnexpectedEof.into());
         }
         let mut port = self.port.lock();
-        let waits = patience.is_none() || port.bytes_to_read()? > 0;
-        let result = if waits { timed(port.read(buffer)) } else { Ok(0) };
+        let result = timed(port.read(buffer));
         parking_lot::MutexGuard::unlock_fair(port);
         result
     }

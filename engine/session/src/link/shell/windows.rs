@@ -37,11 +37,11 @@ pub fn wire(master: &dyn MasterPty) -> io::Result<Wire> {
 pub fn kill(_: u32) {}
 
 impl Wire {
-    pub fn read(&self, buffer: &mut [u8], patience: Option<Duration>) -> io::Result<usize> {
+    pub fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
         let (chunks, pending) = &mut *self.input.lock();
         let hung_up = self.hung_up.load(Ordering::Acquire);
         if pending.is_empty() {
-            match chunks.recv_timeout(if hung_up { LAST_OUTPUT } else { patience.unwrap_or(Duration::MAX) }) {
+            match chunks.recv_timeout(if hung_up { LAST_OUTPUT } else { Duration::MAX }) {
                 Ok(chunk) => pending.extend(chunk),
                 Err(RecvTimeoutError::Timeout) if !hung_up => {}
                 Err(_) => return Err(io::ErrorKind::UnexpectedEof.into()),
