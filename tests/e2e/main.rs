@@ -1,1 +1,17 @@
-fn main() {}
+//! End-to-end tests of the built program, against real peers. `tests/run` installs those.
+
+#![cfg(target_os = "linux")]
+
+#[path = "../support.rs"]
+mod support;
+
+mod command_line;
+mod completion;
+mod consoles;
+mod gate;
+mod mcp;
+mod ports;
+mod sharing;
+mod terminal;
+mod transcripts;
+mod window;

@@ -247,7 +247,7 @@ impl Clock {
     /// How the command will have ended, and when, if nothing more comes.
     fn due(&mut self, outlook: &reply::Outlook, settle: Duration) -> Option<(Ended, Instant)> {
         let settled = self.last_data + settle.max(3 * self.slowest_gap);
-        if !outlook.sorter.after_log {
+        if !outlook.sorter.after_log && !outlook.sorter.prompt_is_buried {
             self.first_redraw = None;
         }
         if outlook.tail_matches {

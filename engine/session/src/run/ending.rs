@@ -71,6 +71,9 @@ pub fn judge(signs: &Signs, sorter: &Sorter, console: &Console) -> Option<Verdic
     if signs.awaits_pattern {
         return None;
     }
+    if sorter.prompt_is_buried && tail.is_empty() {
+        return Some(Verdict { since_redraw: AFTER_REDRAW, ..verdict(Ended::Prompt, Duration::ZERO, 0)? });
+    }
     let Some((mut silence, prompt_length)) = find_prompt(signs, sorter, console) else {
         let silence = if sorter.has_output || !tail.is_empty() && !signs.on_first_line { QUIET } else { DOUBTFUL };
         return verdict(Ended::Quiet, silence, 0).filter(|_| !console.has_prompt());
@@ -113,17 +116,14 @@ fn find_prompt(signs: &Signs, sorter: &Sorter, console: &Console) -> Option<(Dur
     if let Some(before) = before.filter(|before| tail.len() - before.len() > SHORT_PROMPT || !prompt::is_terse(tail)) {
         return Some((DOUBTFUL, tail.len() - before.len()));
     }
+    let is_word_and_space = tail.strip_suffix(' ').is_some_and(|word| !word.trim_end().contains(' '));
     match console.has_prompt() {
         true if console.resembles(tail) && prompt::is_terse(tail) => whole(2 * LIKELY),
-        true if console.resembles(tail) || prompt::is_terse(tail) && is_one_word(tail) => whole(PLAUSIBLE),
+        true if console.resembles(tail) || prompt::is_terse(tail) && is_word_and_space => whole(PLAUSIBLE),
         true if prompt::is_terse(tail) => whole(DOUBTFUL),
         false if prompt::is_terse(tail) => whole(2 * LIKELY),
         false if prompt::is_likely(tail) => whole(QUIET),
-        false if prompt::is_possible(tail) && is_one_word(tail) && tail.ends_with(' ') => whole(QUIET),
+        false if prompt::is_possible(tail) && is_word_and_space => whole(QUIET),
         _ => None,
     }
-}
-
-fn is_one_word(line: &str) -> bool {
-    !line.trim_end().contains(' ')
 }

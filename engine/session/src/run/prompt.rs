@@ -24,12 +24,14 @@ pattern!(
     r"(?i-u)-- ?\(?more\b[ -~]{0,60}$|<-+ more -+>|\(end\) *$|^: *$|^lines \d+-\d+",
     r"|\b(login|username|user name) *: *$",
     r"|\b(press|hit) [ -~]{0,30}\b(key|enter|return|space)\b[ -/:-~]*$",
-    r"|^ *(please )?(enter|select|choose|type|input)\b[ -~]*[:>] *$",
+    r"|^ *(please )?(enter|select|choose|type)\b [ -~]+: *$",
     r"|[a-z'\x22)\]] ?\? *(\[[ -~]*\] *:? *)?$|\[confirm\] *$"
 );
 pattern!(BRACKETED_PROMPT, r"(?-u)^\([\w.-]+\) $|^\w+ ?\[\d+\]: $|^ *\.\.\.:? $");
 pattern!(PROGRESS, r"(?-u)\d ?% ?$|## ?$|[=-]{2}> ?$|<\w+> $");
 pattern!(LOG_LINE, r"(?-u)^(\[ *\d|[EWIDV] \(\d+\)|[EWID]: |<\w+> |\d+[:.]\d+)");
+
+pattern!(STAMPED_LINE, r"(?-u)^(\[ *\d+[.:]\d|[EWIDV] \(\d+\) )");
 
 pub fn asks_for_secret(line: &str) -> bool {
     line.trim_end().ends_with(':') && SECRET.is_match(line)
@@ -46,6 +48,11 @@ pub fn is_question(line: &str) -> bool {
 
 pub fn is_log_line(line: &str) -> bool {
     LOG_LINE.is_match(line)
+}
+
+/// A log line beyond doubt.
+pub fn is_stamped(line: &str) -> bool {
+    STAMPED_LINE.is_match(line)
 }
 
 fn sigil(line: &str) -> Option<char> {
@@ -92,10 +99,13 @@ pub struct Console {
     pub redraws: bool,
     /// The last command was not seen to its end.
     pub unfinished: bool,
+    /// A whole command went by with no prompt before or after it, as on a modem after its one `> `.
+    pub has_lapsed: bool,
 }
 
 impl Console {
     pub fn learn(&mut self, prompt: &str) {
+        self.has_lapsed = false;
         if !self.is_current(prompt) && !prompt.trim().is_empty() && prompt.len() <= MAX_PROMPT_BYTES {
             self.prompts.retain(|known| after(known, prompt) != Some(""));
             self.prompts.truncate(REMEMBERED_PROMPTS - 1);
@@ -104,7 +114,7 @@ impl Console {
     }
 
     pub fn has_prompt(&self) -> bool {
-        !self.prompts.is_empty()
+        !self.prompts.is_empty() && !self.has_lapsed
     }
 
     pub fn is_current(&self, line: &str) -> bool {

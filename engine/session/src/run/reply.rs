@@ -150,7 +150,9 @@ impl Outlook {
         }
         let rests = matches!(ended, Ended::Quiet | Ended::Timeout) && prompt::is_possible(&self.rest);
         console.candidate = rests.then(|| self.rest.clone());
+        console.has_lapsed |= ended == Ended::Timeout && self.sorter.typed_ahead && self.sorter.has_output;
         collected.add(Sorted::Output(self.rest), false);
+        collected.owed = collected.owed.min(1);
         if matches!(ended, Ended::Prompt | Ended::Quiet) && !command.trim().is_empty() {
             // One missing echo may have been a password, or a character lost on the line.
             let seen = self.sorter.echo == Echo::Seen;

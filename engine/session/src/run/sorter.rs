@@ -30,7 +30,7 @@ pub struct Sorter {
     /// The line that the command was typed on: its start, and its text until then.
     typed_on: (u64, Rc<str>),
     /// The console was not at a prompt, so a shell may show the command again when it gets there.
-    typed_ahead: bool,
+    pub typed_ahead: bool,
     /// Prompts may come and go before the end.
     outlasts_prompts: bool,
     pub echo: Echo,
@@ -40,6 +40,8 @@ pub struct Sorter {
     /// A prompt that was no redraw has come since the last line of the reply.
     pub prompted: bool,
     pub saw_redraw: bool,
+    /// The prompt came, and only logs have since, from a device that prints them without redrawing it.
+    pub prompt_is_buried: bool,
     /// The device's logs carry a time or a level.
     logs_are_marked: bool,
 }
@@ -60,6 +62,7 @@ impl Sorter {
             after_log: false,
             prompted: false,
             saw_redraw: false,
+            prompt_is_buried: false,
             logs_are_marked: false,
         }
     }
@@ -92,6 +95,10 @@ impl Sorter {
             match console.after_prompt(text) {
                 Some("") if left_over || self.outlasts_prompts && text.len() > 3 => Sorted::Dropped,
                 Some(rest) if left_over => Sorted::Output(rest.into()),
+                Some(rest) if prompt::is_stamped(rest) => {
+                    self.prompt_is_buried = !matches!(self.echo, Echo::Awaited(_));
+                    Sorted::Output(rest.into())
+                }
                 _ => Sorted::Output(text.into()),
             }
         };
@@ -99,6 +106,7 @@ impl Sorter {
             && !text.trim().is_empty()
         {
             (self.has_output, self.prompted) = (true, false);
+            self.prompt_is_buried &= prompt::is_stamped(text);
             // From here on a line that repeats the command is part of the reply.
             let is_background = prompt::is_log_line(text) || console.unfinished;
             if self.echo == Echo::Awaited(0) && console.echoes != Some(true) && !is_background {
@@ -129,7 +137,16 @@ impl Sorter {
         let is_masked = prompt::asks_for_secret(&self.typed_on.1) && body.chars().all(|c| c == '*');
         // An editor that scrolls sideways shows only the end.
         let is_scrolled = is_long && command.ends_with(body.trim_start_matches('<'));
-        if body == rest || body == *command || is_masked || is_scrolled || self.was_typed_over(line, &body) {
+        // Small line editors drop what is not ASCII, or show it as question marks.
+        let ascii = |text: &str| text.replace(|c: char| !c.is_ascii_graphic() || c == '?', "");
+        let is_reduced = !rest.is_ascii() && body.is_ascii() && !body.is_empty() && ascii(&body) == ascii(rest);
+        if body == rest
+            || body == *command
+            || is_reduced
+            || is_masked
+            || is_scrolled
+            || self.was_typed_over(line, &body)
+        {
             self.echo = Echo::Seen;
         } else if repeats && follows_a_prompt() {
             (self.echo, self.typed_ahead) = (Echo::Seen, false);
@@ -158,9 +175,11 @@ impl Sorter {
 
     /// Whether the device erased its prompt or the echo to print this line.
     fn is_log(&mut self, line: &Line, text: &str, console: &Console) -> bool {
+        // A pager also erases itself, to show more of the reply.
+        let was_at_prompt = self.is_first(line) && !prompt::is_question(&self.typed_on.1);
         let is_prompt = |draft: &str| {
             let typed = console.after_prompt(draft).map(squeeze);
-            let on_first = Some(self.news(line, draft)).filter(|_| self.is_first(line)).map(squeeze);
+            let on_first = Some(self.news(line, draft)).filter(|_| was_at_prompt).map(squeeze);
             let is_echo = typed.or(on_first).is_some_and(|typed| self.command.starts_with(&typed));
             draft.is_empty() || is_echo || !console.has_prompt() && prompt::is_terse(draft)
         };

@@ -131,6 +131,19 @@ fn a_line_that_erased_nothing_stays_in_the_output() {
 }
 
 #[test]
+fn a_log_printed_on_top_of_the_prompt_does_not_hide_it() {
+    let stream = "free\r\n2048\r\nesp> I (91) wifi: up\r\nI (92) net: up\r\n";
+    at("esp> ").gives("free", stream, "2048\nI (91) wifi: up\nI (92) net: up", Ended::Prompt);
+    assert_eq!(at("esp> ").run("free", &format!("{stream}more\r\n")).ended, None);
+}
+
+#[test]
+fn what_a_pager_erases_itself_for_is_output() {
+    let case = Case { prompt: "--More--", ..at("sw# ") };
+    case.gives(" ", "\r        \rline 24\r\nsw# ", "line 24", Ended::Prompt);
+}
+
+#[test]
 fn a_long_echo_is_recognised_however_the_editor_shows_it() {
     let command = (0..40).map(|n| format!("w{n}")).collect::<Vec<_>>().join(" ");
     let echoes = [

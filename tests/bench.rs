@@ -1,0 +1,61 @@
+//! Times the tools through the stdio bridge and the command line, on small and large inputs: `cargo bench`.
+
+#[cfg(target_os = "linux")]
+#[path = "support.rs"]
+#[expect(dead_code, reason = "the end-to-end tests use the rest")]
+mod support;
+
+#[cfg(not(target_os = "linux"))]
+fn main() {
+    eprintln!("the benchmark runs on Linux");
+}
+
+#[cfg(target_os = "linux")]
+fn main() {
+    use serde_json::json;
+    use std::time::Instant;
+    use support::*;
+
+    fn median(name: &str, rounds: usize, mut work: impl FnMut()) {
+        let time = |_| {
+            let began = Instant::now();
+            work();
+            began.elapsed()
+        };
+        let mut times: Vec<_> = (0..rounds).map(time).collect();
+        times.sort();
+        println!("{name:44}{:10.2} ms", times[rounds / 2].as_secs_f64() * 1e3);
+    }
+
+    let (bench, console) = (Bench::serving("connect"), Device::shouting());
+    let mut ai = bench.ai("benchmark");
+    let session = ai.open_port(&console.port);
+    median("session_run", 301, || drop(ai.run(&session, "version")));
+    median("bench_status", 101, || drop(ai.sessions()));
+    let run = json!({ "session": session, "command": "version" }).to_string();
+    median("benchside call session_run", 51, || {
+        assert!(bench.command(&["call", "session_run", &run]).output().unwrap().status.success())
+    });
+
+    for megabytes in [1, 200] {
+        let mut rng = fastrand::Rng::with_seed(megabytes as u64);
+        let line = |n| format!("\x1b[32mI ({n}) sensor: channel {} reads {:#x}\x1b[0m\r\n", rng.u8(..), rng.u32(..));
+        let log = (0..20_000).map(line).collect::<String>().repeat(megabytes) + "panic: the end\r\n";
+        let device = Device::recording();
+        let session = ai.open_port(&device.port);
+        let mut time = |name: &str, rounds, tool: &str, mut arguments: serde_json::Value| {
+            arguments["session"] = session.as_str().into();
+            median(&format!("{name}, {} MB", log.len() / 1_000_000), rounds, || drop(ai.ok(tool, arguments.clone())));
+        };
+        median(&format!("receiving, {} MB", log.len() / 1_000_000), 1, || device.send(&log));
+        time("session_wait from the start", 3, "session_wait", json!({ "pattern": "panic: .*\n", "cursor": 0 }));
+        time("session_search, one match", 3, "session_search", json!({ "pattern": "panic" }));
+        time("session_search, every line", 3, "session_search", json!({ "pattern": r"reads 0x\w+" }));
+        time("session_read, the tail", 51, "session_read", json!({}));
+        time("session_read, from the middle", 51, "session_read", json!({ "cursor": log.len() / 2 }));
+    }
+
+    let screen = Screen::new();
+    let _window = screen.open(&bench, &[]);
+    median("window_screenshot", 11, || drop(ai.ok("window_screenshot", json!({}))));
+}

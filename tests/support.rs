@@ -1,0 +1,12 @@
+//! What the end-to-end tests and the benchmark drive the built program with.
+
+#[path = "support/ai.rs"]
+mod ai;
+#[path = "support/bench.rs"]
+mod bench;
+#[path = "support/device.rs"]
+mod device;
+#[path = "support/screen.rs"]
+mod screen;
+
+pub use {ai::*, bench::*, device::*, screen::*};
