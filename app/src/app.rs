@@ -13,7 +13,7 @@ use tokio::runtime::{Handle, Runtime};
 use tokio::sync::mpsc;
 
 const WINDOW_SIZE: Size = Size::new(1180.0, 740.0);
-const SMALLEST_WINDOW: Size = Size::new(640.0, 400.0);
+const SMALLEST_WINDOW: Size = Size::new(680.0, 440.0);
 
 struct App {
     desktop: Desktop,
@@ -154,7 +154,8 @@ impl App {
 
     fn subscription(&self) -> Subscription<Message> {
         let closed = window::close_events().map(Message::WindowClosed);
-        Subscription::batch([closed, iced::system::theme_changes().map(Message::SystemThemeChanged)])
+        let resized = window::resize_events().map(|(id, size)| Message::Bench(id, bench::Message::Resized(size.width)));
+        Subscription::batch([closed, resized, iced::system::theme_changes().map(Message::SystemThemeChanged)])
     }
 }
 

@@ -19,7 +19,6 @@ use benchside_workspace::{Client, Workspace};
 use iced::widget::pane_grid::{Axis, ResizeEvent};
 use iced::{Task, task, widget, window};
 use layout::Layout;
-use std::cell::Cell;
 use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -48,8 +47,11 @@ pub struct Bench {
     find: Option<find::Find>,
     notice: Option<(Notice, task::Handle)>,
     screenshots: Vec<tasks::Screenshot>,
+    width: f32,
     cell_width: u8,
-    last_key: Cell<Option<Instant>>,
+    deaf_until: Option<Instant>,
+    /// The session that the person last asked to close.
+    closing: Option<SessionId>,
 }
 
 #[derive(Default)]
@@ -89,6 +91,11 @@ pub enum Message {
     /// These two are for the app.
     Detached,
     SwitchTheme,
+    KeyIgnored,
+    KeyStrayed {
+        escapes: bool,
+    },
+    Resized(f32),
     Command(Command),
     Show(SessionId, Option<Axis>),
     Close(SessionId),
@@ -133,8 +140,10 @@ impl Bench {
             find: None,
             notice: None,
             screenshots: Vec::new(),
+            width: f32::INFINITY,
             cell_width: CELL_WIDTH,
-            last_key: Cell::new(None),
+            deaf_until: None,
+            closing: None,
         }
     }
 
@@ -175,10 +184,15 @@ impl Bench {
     fn handle(&mut self, message: Message) -> Task<Message> {
         match message {
             Message::Engine(update) => return self.take_update(update),
-            Message::Detached | Message::SwitchTheme => {}
+            Message::Detached | Message::SwitchTheme | Message::KeyIgnored => {}
+            Message::KeyStrayed { escapes } => return self.take_stray_key(escapes),
+            Message::Resized(width) => self.width = width,
             Message::Command(command) => return self.perform(command),
             Message::Show(session, split) => self.show(&session, split),
-            Message::Close(session) => return self.call("session_close", serde_json::json!({ "session": session })),
+            Message::Close(session) => {
+                self.closing = Some(session.clone());
+                return self.call("session_close", serde_json::json!({ "session": session }));
+            }
             Message::ConnectTo(port) => return self.open_connect_dialog(Some(port), None),
             Message::Focus(focus) => self.focus = focus,
             Message::Terminal(session, event) => return self.take_terminal_event(session, event),
@@ -208,7 +222,7 @@ impl Bench {
     fn show(&mut self, session: &SessionId, split: Option<Axis>) {
         split.into_iter().for_each(|axis| self.layout.split(session, axis));
         self.layout.focus(session);
-        self.focus = Focus::Terminal;
+        (self.focus, self.deaf_until) = (Focus::Terminal, None);
     }
 
     fn notify(&mut self, notice: Notice) -> Task<Message> {

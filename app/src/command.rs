@@ -56,6 +56,7 @@ pub enum Scope {
     Window,
     Session,
     Serial,
+    Closed,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -108,7 +109,7 @@ pub static TABLE: &[Entry] = {
         Window Connect, "command-connect", [letter('o')];
         Window NewShell, "command-new-shell", [letter('t')];
         Session CloseSession, "command-close-session", [letter('w')];
-        Session Reopen, "command-reopen", [];
+        Closed Reopen, "command-reopen", [];
         // Chinese input methods take Ctrl+Shift+F.
         Session Find, "command-find", [letter('f'), letter('g')];
         Session Copy, "command-copy", [letter('c')];
@@ -182,6 +183,11 @@ impl std::fmt::Display for Chord {
 impl Command {
     pub fn pressed(press: &Press) -> Option<Self> {
         TABLE.iter().find(|entry| entry.chords.iter().any(|chord| chord.matches(press))).map(|entry| entry.command)
+    }
+
+    /// A held key must not close one session after another, or leave a toggle in a chance state.
+    pub fn may_repeat(self) -> bool {
+        matches!(self, Self::PageUp | Self::PageDown | Self::ZoomIn | Self::ZoomOut | Self::NextTab | Self::PreviousTab)
     }
 
     fn entry(self) -> Option<&'static Entry> {

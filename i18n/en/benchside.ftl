@@ -44,7 +44,7 @@ command-delete-activity = Delete activity…
 command-zoom-in = Larger text
 command-zoom-out = Smaller text
 command-zoom-reset = Default text size
-command-theme = Switch between dark and light
+command-theme = Switch theme: dark or light
 command-language = Switch language: 简体中文
 command-palette = All commands
 command-close-window = Close the window
@@ -59,6 +59,7 @@ on = On
 off = Off
 you = You
 private = Private
+keys-strayed = What you were typing into has gone, so those keys were not sent. Esc goes on.
 hidden-from-ai = Hidden from AI
 
 ## Welcome and the bench panel

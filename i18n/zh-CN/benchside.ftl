@@ -44,7 +44,7 @@ command-delete-activity = 删除活动记录…
 command-zoom-in = 放大文字
 command-zoom-out = 缩小文字
 command-zoom-reset = 默认文字大小
-command-theme = 切换深色与浅色主题
+command-theme = 切换主题：深色或浅色
 command-language = 切换语言：English
 command-palette = 所有命令
 command-close-window = 关闭窗口
@@ -59,6 +59,7 @@ on = 开
 off = 关
 you = 你
 private = 私密
+keys-strayed = 你正在输入的对象已消失，这些按键未被发送。按 Esc 继续。
 hidden-from-ai = 对 AI 隐藏
 
 ## Welcome and the bench panel

@@ -30,6 +30,7 @@ fn what_is_the_persons_stays_theirs_whatever_is_allowed() {
         ("approve", json!({ "approval": "any", "decision": "always" })),
         ("policy", json!({ "mode": "automatic" })),
         ("privacy", json!({ "session": session, "private": false })),
+        ("session_open", json!({ "kind": "shell", "private": true })),
         ("hand_over", json!({ "session": session })),
         ("activity", json!({ "action": "delete" })),
     ];
@@ -50,6 +51,7 @@ fn lines_that_erase_need_their_own_grant() {
         assert_eq!(ai.refused("session_run", json!({ "session": session, "command": command })), "approval_required");
     }
     ai.ok("session_send", json!({ "session": session, "text": "save" }));
+    ai.refused("session_run", json!({ "session": session, "command": "", "until": "(" }));
     assert_eq!(
         ai.refused("session_send", json!({ "session": session, "hex": hex::encode("env\r") })),
         "approval_required"

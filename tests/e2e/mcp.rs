@@ -150,6 +150,15 @@ fn a_request_id_acts_once_even_across_a_kill() {
 }
 
 #[test]
+fn a_repeated_close_gets_its_first_result() {
+    let bench = Bench::serving("host");
+    let mut ai = bench.ai("test");
+    let close = json!({ "session": ai.open(json!({ "kind": "shell" })), "request_id": "close" });
+    assert_eq!(ai.ok("session_close", close.clone()), ai.ok("session_close", close));
+    assert!(ai.call("session_close", json!({ "session": "x".repeat(20_000) })).to_string().len() < 8000);
+}
+
+#[test]
 fn a_cancelled_call_lets_go_of_the_session() {
     let (bench, device) = (Bench::serving("connect"), Device::shouting());
     let mut ai = bench.ai("test");

@@ -85,6 +85,7 @@ fn a_half_typed_line_holds_the_ai_back_until_it_is_gone() {
             ai.refused("session_run", json!({ "session": session, "command": "x", "timeout_ms": 400 })),
             "human_typing"
         );
+        assert_eq!(ai.refused("session_close", json!({ "session": session })), "human_typing");
         end();
         until("the hold ended", || ai.status(&session)["human_typing"] == false);
     }
@@ -141,11 +142,14 @@ fn a_card_is_answered_by_its_own_keys_and_never_by_a_stray_enter() {
     assert_eq!(bench.ai("newcomer").run(&session, "erase"), ["ERASE", "prompt"]);
 
     // A card goes when its caller does.
-    ai.start("session_open", json!({ "kind": "shell" }));
+    screen.palette("forget");
+    until("the grants went", || ai.ok("bench_status", json!({}))["policy"]["allowed"] == json!([]));
+    ai.start("session_run", json!({ "session": session, "command": "erase", "request_id": "left" }));
     until("a card appeared", || Picture::take(&mut watcher).has_card());
     drop(ai);
     until("the card went", || !Picture::take(&mut watcher).has_card());
-    assert_eq!(watcher.sessions().len(), 1);
+    assert_eq!(watcher.run(&session, "last"), ["LAST", "prompt"]);
+    device.expect(format!("1\r{}last\r", "erase\r".repeat(5)));
 }
 
 #[test]
@@ -182,7 +186,10 @@ fn what_an_ai_may_not_read_is_missing_from_its_screenshots_too() {
     assert!(ai.sessions().is_empty() && !shows_secret(&mut ai));
     assert_eq!(ai.refused("session_search", json!({ "session": session, "pattern": "." })), "denied");
     assert_eq!(ai.refused("session_open", json!({ "kind": "serial", "port": device.port })), "denied");
-    assert_eq!(ai.ok("window_arrange", json!({ "action": "layout" }))["tabs"], json!([]));
+    screen.keys("ctrl+shift+Return x Return Escape");
+    device.expect("x\r");
+    let layout = ai.ok("window_arrange", json!({ "action": "layout", "session": session }));
+    assert_eq!((&layout["tabs"], &layout["meanwhile"]), (&json!([]), &json!(null)));
 
     let shell = ["-e", "sh", "-c", &format!("printf '{PAINT}'; exec cat")];
     assert!(bench.command(&shell).env("DISPLAY", &screen.display).status().unwrap().success());

@@ -53,7 +53,7 @@ fn keys_go_to_the_pane_in_focus_and_an_ai_cannot_move_it_from_under_them() {
         ai.ok("window_arrange", json!({ "action": "unsplit", "session": second }))["tabs"],
         json!([[first], [second]])
     );
-    let shown = ai.ok("window_arrange", json!({ "action": "show", "session": second }));
+    let shown = ai.ok("window_arrange", json!({ "action": "split_down", "session": second }));
     assert_eq!((&shown["tabs"], &shown["focused"]), (&json!([[first, second]]), &json!(first)));
     assert_eq!(
         ai.ok("window_arrange", json!({ "action": "open_panel", "panel": "activity" }))["panels"],
@@ -61,6 +61,19 @@ fn keys_go_to_the_pane_in_focus_and_an_ai_cannot_move_it_from_under_them() {
     );
     screen.keys("f");
     left.expect("acef");
+}
+
+#[test]
+fn keys_meant_for_a_session_that_an_ai_closed_reach_no_other() {
+    let (screen, bench, first, second) = (Screen::new(), Bench::new(), Device::recording(), Device::recording());
+    let _window = screen.open(&bench, &[&first.port, &second.port]);
+    let mut ai = bench.ai("test");
+    let (kept, closed) = (ai.open_port(&first.port), ai.open_port(&second.port));
+    until("the second came forward", || layout(&mut ai)["focused"] == closed);
+    ai.ok("session_close", json!({ "session": closed }));
+    until("its tab went", || layout(&mut ai)["focused"] == kept);
+    screen.keys("r e s e t Return Escape o k");
+    first.expect("ok");
 }
 
 #[test]

@@ -131,8 +131,10 @@ impl Bench {
     fn session_status(&self, info: &SessionInfo) -> Vec<Element<'_, Message>> {
         let is_open = info.state == SessionState::Open;
         let summary: Tone = if is_open { |tokens| tokens.muted } else { wording::state_tone(info.state) };
-        let name =
-            row![status_text(info.title.clone(), |tokens| tokens.text), status_text(wording::summary(info), summary)];
+        let name = row![
+            status_text(info.session.to_string(), |tokens| tokens.text),
+            status_text(wording::summary(info), summary)
+        ];
         let command = if info.state == SessionState::Closed { Command::Reopen } else { Command::Settings };
         let mut parts = vec![status_button(name.spacing(8), command)];
         if let (Endpoint::Serial { line, .. }, true) = (&info.endpoint, is_open) {

@@ -75,6 +75,11 @@ impl Bench {
         let before = std::mem::replace(&mut self.overview, overview.clone());
         for gone in before.sessions.iter().map(|info| &info.session) {
             if self.info(gone).is_none() {
+                if self.layout.focused() == Some(gone) && self.closing.as_ref() != Some(gone) {
+                    // The send bar or a dialog would now act on another session.
+                    (self.focus, self.dialog) = (Focus::Terminal, None);
+                    self.go_deaf();
+                }
                 self.layout.remove(gone);
                 self.panes.remove(gone);
             }
@@ -88,6 +93,7 @@ impl Bench {
             self.approval = Default::default();
             if matches!(self.focus, Focus::Approval(_)) {
                 self.focus = Focus::Terminal;
+                self.go_deaf();
             }
         }
         let is_new = |card: &&Approval| !before.approvals.contains(card);

@@ -1,18 +1,24 @@
 //! Who gets a key: a dialog, a command, the panel in focus, or else the terminal.
 
-use super::{Bench, Dialog, Focus, Message};
+use super::{Bench, Dialog, Focus, Message, Notice};
 use crate::command::Command;
 use crate::dialog::{confirm, connect, palette};
 use crate::panel::{activity, find, send_bar};
 use benchside_widgets::keyboard::Press;
+use iced::Task;
 use iced::advanced::widget::Id;
 use iced::keyboard::Key;
 use iced::keyboard::key::Named;
+use std::time::{Duration, Instant};
+
+/// Keys are held off until the person has paused for this long.
+const STRAY_KEYS: Duration = Duration::from_millis(1500);
 
 impl Bench {
     pub(super) fn key(&self, press: &Press) -> Option<Message> {
         let (command, escapes) = (Command::pressed(press), *press.key == Key::Named(Named::Escape));
         match &self.dialog {
+            _ if press.repeats && command.is_some_and(|command| !command.may_repeat()) => Some(Message::KeyIgnored),
             _ if command == Some(Command::Pause) => command.map(Message::Command),
             Some(_) if escapes => Some(Message::CloseDialog),
             Some(Dialog::Palette(..)) => palette::key(press).map(Message::Palette),
@@ -22,7 +28,7 @@ impl Bench {
             None if command == Some(Command::Paste) && self.field().is_some() => None,
             None if command.is_some() => command.map(Message::Command),
             None => match &self.focus {
-                Focus::Terminal => None,
+                Focus::Terminal => self.is_deaf().then_some(Message::KeyStrayed { escapes }),
                 Focus::Find => find::key(press).map(Message::Find),
                 _ if escapes => Some(Message::Focus(Focus::Terminal)),
                 Focus::SendBar => send_bar::key(press).map(Message::SendBar),
@@ -30,6 +36,24 @@ impl Bench {
                 Focus::Approval(id) => self.approval.key(id, press).map(Message::Approval),
             },
         }
+    }
+
+    /// What had the keyboard has gone by itself, so the next keys were not meant for the terminal that has it now.
+    pub(super) fn go_deaf(&mut self) {
+        self.deaf_until = Some(Instant::now() + STRAY_KEYS);
+    }
+
+    fn is_deaf(&self) -> bool {
+        self.deaf_until.is_some_and(|until| Instant::now() < until)
+    }
+
+    pub(super) fn take_stray_key(&mut self, escapes: bool) -> Task<Message> {
+        if escapes {
+            (self.deaf_until, self.notice) = (None, None);
+            return Task::none();
+        }
+        self.go_deaf();
+        self.notify(Notice::Done(t!("keys-strayed")))
     }
 
     /// The text field that has the focus.

@@ -10,7 +10,6 @@ use benchside_widgets::terminal::{self, Event, Terminal};
 use benchside_widgets::theme::Tone;
 use iced::widget::{center, column, container, pane_grid, row, stack};
 use iced::{Center, Element, Task, clipboard};
-use std::time::Instant;
 
 impl Bench {
     pub(super) fn take_terminal_event(&mut self, session: SessionId, event: Event) -> Task<Message> {
@@ -61,7 +60,6 @@ impl Bench {
             focused: is_focused && self.focus == Focus::Terminal && self.dialog.is_none(),
             hides_keys: self.is_posing(),
             on_input: Box::new(|input| {
-                self.last_key.set(Some(Instant::now()));
                 self.request(WindowRequest::Input { session: session.clone(), input });
             }),
             on_event: Box::new(|event| Message::Terminal(session.clone(), event)),

@@ -6,7 +6,7 @@ use crate::dialog::confirm::{self, Question};
 use crate::dialog::palette::{self, Item, Pick};
 use crate::dialog::{approval, connect};
 use crate::panel::{activity, find, send_bar};
-use benchside_model::{Error, Filter, Kind, Scroll, Selection, SessionId, WindowRequest};
+use benchside_model::{Error, Filter, Kind, Scroll, Selection, SessionId, SessionState, WindowRequest};
 use iced::Task;
 use serde_json::json;
 
@@ -18,6 +18,7 @@ impl Bench {
             _ if for_split => matches!(entry.command, Command::NewShell | Command::Connect),
             Scope::Window => entry.command != Command::Palette,
             Scope::Session => current.is_some(),
+            Scope::Closed => current.is_some_and(|info| info.state == SessionState::Closed),
             Scope::Serial => current.is_some_and(|info| info.endpoint.kind() == Kind::Serial),
         };
         let mut commands: Vec<_> = (TABLE.iter().filter(applies))

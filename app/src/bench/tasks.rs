@@ -8,8 +8,6 @@ use iced::{Task, window};
 use serde_json::{Value, json};
 use std::time::Duration;
 
-/// The person counts as typing for this long after a key, and their focus is not moved.
-const TYPING_LINGERS: Duration = Duration::from_secs(5);
 /// A window that is minimised or hidden is not drawn.
 const DRAW_PATIENCE: Duration = Duration::from_secs(3);
 
@@ -55,8 +53,13 @@ impl Bench {
         info.private && self.is_posing()
     }
 
+    /// Sessions that would look alike go by their full names.
     pub(super) fn title(&self, info: &SessionInfo) -> String {
-        if self.hides_name(info) { t!("private") } else { info.title.clone() }
+        match self.overview.sessions.iter().filter(|other| other.title == info.title).count() {
+            _ if self.hides_name(info) => t!("private"),
+            1 => info.title.clone(),
+            _ => info.session.to_string(),
+        }
     }
 
     pub(super) fn capture(&mut self) -> Task<Message> {
@@ -86,14 +89,8 @@ impl Bench {
         if let Some(closed) = session.as_ref().filter(|session| self.info(session).is_none()) {
             return Err(Error::new(Code::NotFound, format!("{closed} is not in the window")));
         }
-        let is_typing = self.last_key.get().is_some_and(|key| key.elapsed() < TYPING_LINGERS)
-            || self.current().is_some_and(|info| info.held)
-            || self.focus == super::Focus::SendBar;
-        let in_view = |session| self.layout.tab().is_some_and(|tab| tab.sessions().any(|shown| shown == session));
         match (action, &session, panel) {
-            (Arrange::Show, Some(session), _) if in_view(session) => {}
-            (Arrange::Show, Some(session), _) if !is_typing => self.layout.focus(session),
-            (Arrange::Show | Arrange::SplitRight, Some(session), _) => self.layout.split(session, Axis::Vertical),
+            (Arrange::SplitRight, Some(session), _) => self.layout.split(session, Axis::Vertical),
             (Arrange::SplitDown, Some(session), _) => self.layout.split(session, Axis::Horizontal),
             (Arrange::Unsplit, Some(session), _) => self.layout.unsplit(session),
             (Arrange::ClosePanel, _, Some(panel)) if self.panel_has_focus(panel) => {

@@ -3,6 +3,7 @@
 use super::{Bench, Dialog, Focus, Message, Notice, keys};
 use crate::command::Command;
 use crate::wording;
+use benchside_model::SessionId;
 use benchside_widgets::controls::{
     SMALL, code, divider, heading, icon, icon_button, label, note, paragraph, press, toned, upright_divider,
 };
@@ -12,22 +13,21 @@ use benchside_widgets::style::{self, Look};
 use iced::widget::{Column, Container, center, column, container, mouse_area, opaque, row, space, stack};
 use iced::{Center, Element, Fill};
 
+/// In a narrower window the bench panel gives way to the Activity panel.
+const ROOM_FOR_BOTH_PANELS: f32 = 960.0;
+
 impl Bench {
     pub fn view(&self) -> Element<'_, Message> {
         // A panel that is closed leaves an empty place, so that the widgets after it keep their state.
         let or_empty = |part: Option<Element<'static, Message>>| part.unwrap_or_else(|| column![].into());
-        let bench_panel = match self.shows_bench_panel {
-            true => row![self.view_bench_panel(), upright_divider()],
-            false => row![],
-        };
+        let bench_panel =
+            match self.shows_bench_panel && (self.activity.is_none() || self.width >= ROOM_FOR_BOTH_PANELS) {
+                true => row![self.view_bench_panel(), upright_divider()],
+                false => row![],
+            };
         let activity = match &self.activity {
             Some(activity) => {
-                let is_private = |target: &str| {
-                    self.overview
-                        .sessions
-                        .iter()
-                        .any(|info| self.hides_name(info) && (info.session.0 == target || info.title == target))
-                };
+                let is_private = |target: &str| !target.is_empty() && self.hides_content(&SessionId(target.into()));
                 row![upright_divider(), activity.view(is_private, self.focus == Focus::Activity).map(Message::Activity)]
             }
             None => row![],

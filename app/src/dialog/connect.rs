@@ -145,7 +145,9 @@ pub fn field_clicked(id: &Id) -> Message {
 
 /// The arguments of `session_open` for another session like this one.
 pub fn arguments_like(info: &SessionInfo) -> Value {
-    Connect::settings_of(info).arguments(true).unwrap_or_default()
+    let mut arguments = Connect::settings_of(info).arguments(true).unwrap_or_default();
+    arguments["private"] = info.private.into();
+    arguments
 }
 
 impl Connect {

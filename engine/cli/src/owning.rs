@@ -53,7 +53,7 @@ pub async fn reach(workspace: &Workspace, caller: Caller, mut with_window: bool)
             || Instant::now() > deadline
         {
             let said = std::fs::read_to_string(&log).unwrap_or_default();
-            return Err(Error::new(Code::Offline, format!("the workspace's engine did not start: {}", said.trim())));
+            return Err(Error::new(Code::Failed, format!("the workspace's engine did not start: {}", said.trim())));
         }
         tokio::time::sleep(Duration::from_millis(3)).await;
     }

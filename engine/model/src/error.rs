@@ -45,7 +45,15 @@ pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), hint: None, progress: Box::default() }
+        const MESSAGE_BYTES: usize = 1500;
+        let mut message: String = message.into();
+        // A message may quote an argument of any length, and its cause is at the end.
+        if message.len() > MESSAGE_BYTES {
+            let cut = message.floor_char_boundary(MESSAGE_BYTES / 2)
+                ..message.ceil_char_boundary(message.len() - MESSAGE_BYTES / 2);
+            message.replace_range(cut, "…");
+        }
+        Self { code, message, hint: None, progress: Box::default() }
     }
 
     pub fn invalid(message: impl Into<String>) -> Self {

@@ -168,7 +168,6 @@ pub enum WindowTask {
 #[serde(rename_all = "snake_case")]
 pub enum Arrange {
     Layout,
-    Show,
     SplitRight,
     SplitDown,
     Unsplit,

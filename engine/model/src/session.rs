@@ -50,15 +50,16 @@ impl Endpoint {
         }
     }
 
-    /// A short name with no folder in it.
+    /// A short name with no folder or arguments in it.
     pub fn title(&self) -> String {
-        let file_name = |path: &str| path.rsplit(['/', '\\']).next().unwrap_or(path).to_owned();
+        let first_word = |text: &str| text.chars().take_while(|c| !c.is_whitespace()).take(64).collect::<String>();
+        let file_name = |path: &str| first_word(path.rsplit(['/', '\\']).next().unwrap_or(path));
         match self {
             Self::Serial { port, .. } => {
                 port.strip_prefix("/dev/pts/").map_or_else(|| file_name(port), |number| format!("pts{number}"))
             }
             Self::Shell { command, .. } => command.first().map_or_else(|| "shell".into(), |program| file_name(program)),
-            Self::Tcp { host } => host.clone(),
+            Self::Tcp { host } => first_word(host),
         }
     }
 }

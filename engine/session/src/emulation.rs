@@ -74,16 +74,17 @@ fn catch_up(session: &Session, position: u64, buffer: &mut Vec<u8>) {
 
 /// Takes one slice. Returns how many bytes that was, and how many of them were skipped.
 fn feed(session: &Session, mut screen: FairMutexGuard<Screen>, bytes: &[u8]) -> (usize, usize) {
-    let (end, raw) = (screen.position() + bytes.len() as u64, session.reading() == Reading::Raw);
+    let end = screen.position() + bytes.len() as u64;
     // A fault in the terminal core on strange input costs one screenful, not the session.
-    let fed = (!raw).then(|| catch_unwind(AssertUnwindSafe(|| screen.feed(bytes))).ok()).flatten();
+    let fed = catch_unwind(AssertUnwindSafe(|| screen.feed(bytes))).ok();
     if fed.is_none() {
         screen.jump_to(end);
     }
     let replies = screen.take_replies();
     session.screen_position.store(screen.position(), Ordering::Release);
     drop(screen);
-    if !replies.is_empty() && session.link().is_some() {
+    // In raw mode the screen is kept only so that it is there when the person switches back.
+    if !replies.is_empty() && session.link().is_some() && session.reading() == Reading::Terminal {
         // A device that asks and never reads has filled the queue; it loses only our answer.
         let _ = session.queue.lock().push(Parcel::new(Origin::Terminal, replies, None), true);
         session.flush();

@@ -3,6 +3,7 @@
 #[cfg(unix)]
 mod descriptor;
 mod holders;
+pub mod hotplug;
 pub mod ports;
 mod serial;
 mod shell;

@@ -85,12 +85,9 @@ impl Screen {
 
     /// Leaves the bytes before `cursor` to scrollback, without emulating them.
     pub fn jump_to(&mut self, cursor: u64) {
-        let start = std::mem::replace(&mut self.position, cursor);
+        self.position = cursor;
         self.reset();
-        let overdue = self.emulator.since_checkpoint(cursor) > emulator::CHECKPOINT_EVERY;
-        if overdue && cursor > start {
-            self.emulator.checkpoint(cursor, false);
-        }
+        self.emulator.checkpoint(cursor, false);
     }
 
     /// Back to the state of a new terminal. What was on the screen stays in scrollback.

@@ -73,6 +73,7 @@ pub struct Session {
     pub(crate) screen_position: AtomicU64,
     /// Not yet reported to the ledger.
     pub(crate) keystrokes: AtomicUsize,
+    reconfiguring: Mutex<()>,
     revision: AtomicU64,
     viewers: Mutex<Vec<Weak<Thread>>>,
     on_change: Box<dyn Fn() + Send + Sync>,
@@ -131,6 +132,7 @@ impl Session {
             closing: false.into(),
             screen_position: 0.into(),
             keystrokes: 0.into(),
+            reconfiguring: Mutex::default(),
             revision: 0.into(),
             viewers: Mutex::default(),
             on_change,
@@ -227,6 +229,7 @@ impl Session {
 
     /// Applies the change to the port first, so that what is shown is what holds.
     pub fn reconfigure(&self, change: impl FnOnce(&mut Setup)) -> Result<()> {
+        let _alone = self.reconfiguring.lock();
         let before = self.setup();
         let mut after = before.clone();
         change(&mut after);

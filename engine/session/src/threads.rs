@@ -6,13 +6,15 @@ use crate::transcript::Event;
 use crate::{Session, emulation, list_ports};
 use benchside_model::{Code, Endpoint, Error, Kind, Result, SessionState};
 use std::io;
-use std::sync::Arc;
 use std::sync::atomic::Ordering;
+use std::sync::{Arc, mpsc};
 use std::time::{Duration, Instant};
 
 const READ_BYTES: usize = 256 << 10;
 /// A read this large means that the sender is ahead of us. A pty gives at most 4095 bytes at a time.
 const FLOOD_READ: usize = 2048;
+const FLOOD_BATCH: usize = 64 << 10;
+const FLOOD_BUFFERS: usize = 4;
 /// In a flood, reads are gathered for this long and written to the transcript together.
 const GATHER: Duration = Duration::from_millis(2);
 /// A link that can be paused is paused when the screen is this far behind.
@@ -78,26 +80,58 @@ fn read(session: &Session) {
 /// Returns when the link is gone.
 fn receive(session: &Session, link: &dyn Link) {
     let mut buffer = vec![0; READ_BYTES];
-    while !is_closing(session) {
+    while may_read(session) {
         let (count, result) = gather(link, &mut buffer);
-        if count > 0 {
-            let start = session.cursor();
-            if session.transcript.append(&buffer[..count]) {
-                session.changed();
-            }
-            emulation::offer(session, &buffer[..count], start);
-            session.pulse.beat();
-            session.archive.count_written(count);
-        }
-        if result.is_err() {
+        record(session, &buffer[..count]);
+        if result.and_then(|()| if count >= FLOOD_BATCH { receive_flood(session, link) } else { Ok(()) }).is_err() {
             return;
         }
-        // A UART cannot be asked to wait, so a serial reader never does.
-        let lag = || session.cursor() - session.screen_position.load(Ordering::Acquire);
-        while session.kind != Kind::Serial && lag() > MAX_SCREEN_LAG && !is_closing(session) {
-            std::thread::sleep(Duration::from_millis(2));
-        }
     }
+}
+
+/// Waits for the screen, on a link that can be paused. A UART cannot, so a serial reader never waits.
+fn may_read(session: &Session) -> bool {
+    let lag = || session.cursor().saturating_sub(session.screen_position.load(Ordering::Acquire));
+    while session.kind != Kind::Serial && lag() > MAX_SCREEN_LAG && !is_closing(session) {
+        std::thread::sleep(Duration::from_millis(2));
+    }
+    !is_closing(session)
+}
+
+fn record(session: &Session, bytes: &[u8]) {
+    if bytes.is_empty() {
+        return;
+    }
+    let start = session.cursor();
+    if session.transcript.append(bytes) {
+        session.changed();
+    }
+    emulation::offer(session, bytes, start);
+    session.pulse.beat();
+    session.archive.count_written(bytes.len());
+}
+
+/// While a flood lasts, a second thread records it, so that the sender is not kept waiting by the disk.
+fn receive_flood(session: &Session, link: &dyn Link) -> io::Result<()> {
+    let ((filled, to_record), (emptied, to_fill)) = (mpsc::channel::<(Vec<u8>, usize)>(), mpsc::channel());
+    (0..FLOOD_BUFFERS).for_each(|_| drop(emptied.send(vec![0; READ_BYTES])));
+    let scribe = move || {
+        for (buffer, count) in to_record {
+            record(session, &buffer[..count]);
+            drop(emptied.send(buffer));
+        }
+    };
+    std::thread::scope(move |scope| {
+        let has_scribe = std::thread::Builder::new().name("scribe".into()).spawn_scoped(scope, scribe).is_ok();
+        for mut buffer in to_fill.iter().take_while(|_| has_scribe && may_read(session)) {
+            let (count, result) = gather(link, &mut buffer);
+            drop(filled.send((buffer, count)));
+            if result.is_err() || count < FLOOD_READ {
+                return result;
+            }
+        }
+        Ok(())
+    })
 }
 
 fn gather(link: &dyn Link, buffer: &mut [u8]) -> (usize, io::Result<()>) {

@@ -4,10 +4,11 @@ use crate::Engine;
 use crate::engine::off_task;
 use crate::gate::Need;
 use crate::state::State;
-use benchside_model::{Actor, Error, Result};
+use benchside_model::{Actor, Code, Error, Result};
 use benchside_session::{Session, Stop};
 use serde_json::{Map, Value, json};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use tokio::sync::watch;
 
 pub type Outcome = Result<Map<String, Value>>;
@@ -17,11 +18,26 @@ pub type Outcome = Result<Map<String, Value>>;
 pub struct Progress {
     cancelled: watch::Sender<Option<Error>>,
     outcome: watch::Sender<Option<Outcome>>,
+    outlives_caller: Arc<AtomicBool>,
 }
 
 impl Progress {
     pub fn cancel(&self, reason: Error) {
         self.cancelled.send_if_modified(|first| first.is_none() && first.replace(reason).is_none());
+    }
+
+    pub fn check(&self) -> Result<()> {
+        self.cancelled.borrow().clone().map_or(Ok(()), Err)
+    }
+
+    pub fn outlive_caller(&self, outlives: bool) {
+        self.outlives_caller.store(outlives, Ordering::Relaxed);
+    }
+
+    pub fn abandon(&self) {
+        if !self.outlives_caller.load(Ordering::Relaxed) {
+            self.cancel(Error::new(Code::Interrupted, "the caller gave up"));
+        }
     }
 
     pub fn finish(&self, outcome: Outcome) {

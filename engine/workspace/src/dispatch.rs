@@ -8,6 +8,7 @@ use crate::ledger::new_entry;
 use crate::operation::{self, Effect, Prepared, Tool};
 use crate::state::State;
 use benchside_model::{Actor, Class, Code, Entry, Error, Reply, Result, wire_name};
+use benchside_session::Session;
 use benchside_store::Receipt;
 use serde_json::{Map, Value, json};
 use std::sync::Arc;
@@ -28,7 +29,7 @@ struct Abandon(Option<Progress>);
 
 impl Drop for Abandon {
     fn drop(&mut self) {
-        self.0.iter().for_each(|progress| progress.cancel(Error::new(Code::Interrupted, "the caller gave up")));
+        self.0.iter().for_each(Progress::abandon);
     }
 }
 
@@ -48,7 +49,7 @@ impl Engine {
         let entry =
             new_entry(client, tool.name, if tool.effect == Effect::Acts { Class::Device } else { Class::Observe });
         let (op, progress) = (entry.op.clone(), Progress::default());
-        let mut abandon = Abandon(request_id.is_none().then(|| progress.clone()));
+        let mut abandon = Abandon(Some(progress.clone()));
         let call = Call {
             engine: self.clone(),
             actor,
@@ -103,8 +104,11 @@ impl Pipeline {
     async fn run(mut self) {
         let began = Instant::now();
         let mut outcome = self.attempt().await;
+        let visited = self.visited().cloned();
         let Self { call, mut entry, has_receipt, has_run, is_recorded, .. } = self;
-        if let (Actor::Ai(caller), Some(session), true) = (&call.actor, &call.session, has_run) {
+        // A call that was turned away before it did anything may be tried again under its id.
+        let voids_receipt = has_receipt && outcome.as_ref().is_err_and(|error| !has_run || error.progress.is_empty());
+        if let (Actor::Ai(caller), Some(session)) = (&call.actor, visited) {
             let is_shut_out = outcome.as_ref().is_err_and(|error| error.code == Code::Denied);
             let fields = outcome.as_mut().unwrap_or_else(|error| &mut error.progress);
             let meanwhile = session.leave(caller, fields.get("cursor").and_then(Value::as_u64));
@@ -114,9 +118,6 @@ impl Pipeline {
                 fields.insert("meanwhile".into(), json!(meanwhile));
             }
         }
-        // A call that was turned away before it did anything may be tried again under its id.
-        let did_nothing = |error: &Error| !has_run || error.progress.keys().all(|key| key == "meanwhile");
-        let voids_receipt = has_receipt && outcome.as_ref().is_err_and(did_nothing);
         if voids_receipt {
             // If this fails, a retry gets this same refusal.
             drop(call.engine.database.void_receipt(entry.op.clone()).await);
@@ -139,6 +140,11 @@ impl Pipeline {
         drop(call.engine.ask(finish).await);
     }
 
+    /// The session on which the caller has earned a `meanwhile`. Moving a pane gives no right to what is in it.
+    fn visited(&self) -> Option<&Arc<Session>> {
+        self.call.session.as_ref().filter(|_| self.has_run && self.tool.effect != Effect::Arranges)
+    }
+
     async fn attempt(&mut self) -> Outcome {
         let (engine, tool) = (self.call.engine.clone(), self.tool);
         let operation: Arc<dyn Prepared> = (tool.prepare)(&self.arguments)?.into();
@@ -148,23 +154,36 @@ impl Pipeline {
         let word = keys.iter().find_map(|key| self.arguments.get(key)?.as_str());
         self.entry.detail = word.unwrap_or_default().into();
         if let Some(id) = operation.session() {
-            self.call.session = Some(engine.session(id).await?);
+            match engine.session(id).await {
+                Ok(session) => self.call.session = Some(session),
+                // The first call under this id may be what closed the session.
+                Err(missing) => return self.repeat_or(missing).await,
+            }
         }
         let (call, op, judged) = (self.call.clone(), self.entry.op.clone(), operation.clone());
-        let need = engine.ask(move |state| admit(state, op, tool, &call, judged.as_ref())).await??;
+        let (need, ruling) = engine.ask(move |state| admit(state, op, tool, &call, judged.as_ref())).await??;
         (self.entry.class, self.entry.target) = (need.class, need.label.clone());
+        if let Ruling::Refuse(error) = ruling {
+            return Err(error);
+        }
         if let Some(first) = self.accept_request_id().await? {
             return self.repeat(first).await;
         }
-        self.pass_gate(&need).await?;
+        // A retry may come for the result. A console line's card still goes with the call that raised it.
+        self.call.progress.outlive_caller(self.has_receipt && !need.console_line);
+        if ruling == Ruling::Ask {
+            self.pass_gate(&need).await?;
+        }
+        self.call.progress.outlive_caller(self.has_receipt);
         if tool.effect == Effect::Acts && need.class > Class::Device && !need.console_line && !self.has_receipt {
             // If the engine dies now, this entry shows that the outcome is unknown. The final one is tried regardless.
             drop(engine.database.record(vec![self.entry.clone()]).await);
         }
-        if let (Actor::Ai(caller), Some(session)) = (&self.call.actor, &self.call.session) {
+        self.call.progress.check()?;
+        (self.call.granted, self.has_run) = (Some(need), true);
+        if let (Actor::Ai(caller), Some(session)) = (&self.call.actor, self.visited()) {
             self.call.last_cursor = session.arrive(caller);
         }
-        (self.call.granted, self.has_run) = (Some(need), true);
         match operation.run(&self.call).await? {
             Value::Object(fields) => Ok(fields),
             _ => Ok(Map::new()),
@@ -209,6 +228,11 @@ impl Pipeline {
         Ok(None)
     }
 
+    async fn repeat_or(&mut self, error: Error) -> Outcome {
+        let first = self.accept_request_id().await?.ok_or(error)?;
+        self.repeat(first).await
+    }
+
     async fn repeat(&mut self, first: String) -> Outcome {
         self.entry.detail = format!("repeats {first}");
         let (engine, op) = (&self.call.engine, first.clone());
@@ -229,8 +253,14 @@ impl Pipeline {
     }
 }
 
-/// Works out what the call needs, and starts tracking it.
-fn admit(state: &mut State, op: String, tool: &'static Tool, call: &Call, operation: &dyn Prepared) -> Result<Need> {
+/// Works out what the call needs and what the gate says to that, and starts tracking it.
+fn admit(
+    state: &mut State,
+    op: String,
+    tool: &'static Tool,
+    call: &Call,
+    operation: &dyn Prepared,
+) -> Result<(Need, Ruling)> {
     if let Actor::Ai(caller) = &call.actor {
         state.note_client(caller);
         if state.calls.iter().filter(|call| !call.is_done).count() >= MAX_RUNNING {
@@ -251,5 +281,6 @@ fn admit(state: &mut State, op: String, tool: &'static Tool, call: &Call, operat
         is_job: false,
         is_done: false,
     });
-    Ok(need)
+    let ruling = state.judge(&call.actor, &need);
+    Ok((need, ruling))
 }

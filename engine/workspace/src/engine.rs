@@ -3,7 +3,7 @@
 use crate::ledger::BATCH_DELAY;
 use crate::state::{CLIENT_LINGERS, State};
 use benchside_model::{Code, Error, Overview, Result, SessionId};
-use benchside_session::{Archive, PortWatch, Session, list_ports};
+use benchside_session::{Archive, Session, list_ports, on_hot_plug};
 use benchside_store::Database;
 use std::collections::HashMap;
 use std::ops::Deref;
@@ -15,7 +15,6 @@ use tokio::time::{Instant, sleep, sleep_until};
 use tokio_util::sync::CancellationToken;
 
 const QUEUED_STEPS: usize = 1024;
-const PORTS_EVERY: Duration = Duration::from_secs(1);
 const SWEEP_EVERY: Duration = Duration::from_secs(3600);
 /// The first sweep waits, so that the size of the history adds nothing to a start.
 const FIRST_SWEEP: Duration = Duration::from_secs(20);
@@ -137,13 +136,9 @@ impl Engine {
     }
 
     async fn watch_ports(self) {
-        let mut watch = PortWatch::default();
-        loop {
-            if watch.changed() {
-                drop(self.refresh_ports().await);
-            }
-            sleep(PORTS_EVERY).await;
-        }
+        let (changed, mut changes) = mpsc::channel(1);
+        on_hot_plug(move || !matches!(changed.try_send(()), Err(mpsc::error::TrySendError::Closed(()))));
+        while self.refresh_ports().await.is_ok() && changes.recv().await.is_some() {}
     }
 
     pub(crate) async fn refresh_ports(&self) -> Result<()> {

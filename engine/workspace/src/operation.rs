@@ -84,7 +84,7 @@ impl Tool {
             },
             prepare: |arguments| match serde_path_to_error::deserialize::<_, O>(arguments) {
                 Ok(operation) => Ok(Box::new(operation)),
-                Err(cause) => Err(Error::invalid(cause.to_string().chars().take(600).collect::<String>())),
+                Err(cause) => Err(Error::invalid(cause.to_string())),
             },
         }
     }

@@ -2,7 +2,6 @@
 
 use benchside_model::{Port, Usb};
 use serialport::SerialPortType;
-use std::time::SystemTime;
 
 /// USB ports first. A system that cannot list its ports has none to offer.
 pub fn list_ports() -> Vec<Port> {
@@ -35,17 +34,6 @@ fn is_phantom(port: &str) -> bool {
 /// Whether two names, links among them, mean one port.
 pub fn same_port(one: &str, other: &str) -> bool {
     one == other || std::fs::canonicalize(one).is_ok_and(|one| std::fs::canonicalize(other).is_ok_and(|to| one == to))
-}
-
-/// Tells when the list of ports may have changed, for less than it costs to make the list.
-#[derive(Default)]
-pub struct PortWatch(Option<SystemTime>);
-
-impl PortWatch {
-    pub fn changed(&mut self) -> bool {
-        let modified = std::fs::metadata("/dev").and_then(|folder| folder.modified()).ok();
-        modified.is_none() || std::mem::replace(&mut self.0, modified) != modified
-    }
 }
 
 /// What is known of the device on a port, to find it again under any name.

@@ -55,9 +55,9 @@ pub fn open(command: &[String], folder: &Path, size: Size) -> Result<Arc<dyn Lin
     builder.env("COLORTERM", "truecolor");
     let pty = portable_pty::native_pty_system().openpty(pty_size(size)).map_err(|cause| failed(&cause))?;
     let wire = system::wire(pty.master.as_ref()).map_err(|cause| failed(&cause))?;
-    // The cause's later lines list every folder of PATH.
-    let first_line = |cause: String| cause.lines().take(2).collect::<Vec<_>>().join(" ");
-    let mut child = pty.slave.spawn_command(builder).map_err(|cause| failed(&first_line(cause.to_string())))?;
+    // The cause goes on to list every folder of PATH.
+    let brief = |cause: String| cause.split_inclusive("in PATH").next().unwrap_or_default().replace('\n', " ");
+    let mut child = pty.slave.spawn_command(builder).map_err(|cause| failed(&brief(cause.to_string())))?;
     let (killer, pid, exit) = (child.clone_killer(), child.process_id(), Arc::<Exit>::default());
     let shell = Arc::new(Shell { master: pty.master.into(), wire, killer, pid, exit: exit.clone() });
     let watched = Arc::downgrade(&shell);

@@ -21,9 +21,13 @@ fn need_to_send(call: &Call, state: &State, text: &str) -> Result<Need> {
     })
 }
 
-async fn note_sent(call: &Call, text: String) -> Result<()> {
-    let id = call.session()?.id.clone();
-    call.engine.ask(move |state| state.guard.note_sent(&id, &text)).await
+/// The guard must not forget a line that is still waiting on the console because this call was refused.
+async fn note_if_sent(call: &Call, text: String, result: Result<Value>) -> Result<Value> {
+    if !result.as_ref().is_err_and(|error| error.progress.is_empty()) {
+        let id = call.session()?.id.clone();
+        call.engine.ask(move |state| state.guard.note_sent(&id, &text)).await?;
+    }
+    result
 }
 
 fn within_limit(length: usize) -> Result<()> {
@@ -68,8 +72,9 @@ impl Operation for Send {
 
     async fn run(&self, call: &Call) -> Result<Value> {
         let bytes = self.bytes()?;
-        note_sent(call, String::from_utf8_lossy(&bytes).into()).await?;
-        call.on_session(move |session, actor, stop| session.send(actor, &bytes, stop)).await
+        let text = String::from_utf8_lossy(&bytes).into();
+        let result = call.on_session(move |session, actor, stop| session.send(actor, &bytes, stop)).await;
+        note_if_sent(call, text, result).await
     }
 }
 
@@ -105,11 +110,10 @@ impl Operation for Run {
     async fn run(&self, call: &Call) -> Result<Value> {
         let (command, until) = (self.command.clone(), self.until.clone());
         let (timeout, max_bytes) = (timeout(self.timeout_ms)?, room(self.max_bytes)?);
-        note_sent(call, "\r".into()).await?;
-        call.on_session(move |session, actor, stop| {
+        let result = call.on_session(move |session, actor, stop| {
             let until = until.as_deref().map(Matcher::new).transpose()?;
             session.run(actor, &benchside_session::Run { command, until, timeout, max_bytes }, stop)
-        })
-        .await
+        });
+        note_if_sent(call, "\r".into(), result.await).await
     }
 }

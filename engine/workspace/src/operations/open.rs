@@ -43,6 +43,10 @@ pub struct Open {
     mode: Option<Reading>,
     /// What session_run ends a command with; `cr` unless set
     line_ending: Option<LineEnding>,
+    /// The person's alone, so that a private session is private from its first byte when it is opened again.
+    #[serde(default)]
+    #[schemars(skip)]
+    private: bool,
 }
 
 impl Open {
@@ -109,7 +113,13 @@ impl Open {
         // The suffix keeps one name from meaning two sessions over time.
         let id = SessionId(format!("{}-{}", &name[..name.len().min(24)], new_id(5)));
         let (reading, line_ending) = (self.mode.unwrap_or_default(), self.line_ending.unwrap_or_default());
-        let setup = Setup { reading, line_ending, opened_by_ai: call.actor.is_ai(), ..Setup::new(endpoint) };
+        let setup = Setup {
+            reading,
+            line_ending,
+            opened_by_ai: call.actor.is_ai(),
+            private: self.private,
+            ..Setup::new(endpoint)
+        };
         let (archive, changed) = (engine.archive.clone(), engine.session_changed.clone());
         let opened = off_task(move || Session::open(id, setup, &archive, move || changed.notify_one())).await;
         let (listed, actor, granted) = (opened.clone().ok(), call.actor.clone(), call.granted.clone());
@@ -138,6 +148,9 @@ impl Operation for Open {
 
     fn need(&self, call: &Call, state: &State) -> Result<Need> {
         let endpoint = self.endpoint(&call.engine.root)?;
+        if self.private {
+            return Ok(Need::new(Class::Person, &endpoint.title()));
+        }
         if let Some(session) = self.existing(state, &endpoint, &call.actor)? {
             return Ok(need_on(&session, Class::Observe));
         }
@@ -203,6 +216,9 @@ impl Operation for Close {
 
     async fn run(&self, call: &Call) -> Result<Value> {
         let session = call.session()?.clone();
+        if call.actor.is_ai() && session.info().held {
+            return Err(Error::new(Code::HumanTyping, format!("the person has a line half typed on {}", self.session)));
+        }
         let unlist = move |state: &mut State| {
             let listed = state.sessions.extract_if(.., |listed| listed.id == session.id).count() > 0;
             state.record_keystrokes(&session);

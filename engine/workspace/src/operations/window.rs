@@ -35,8 +35,8 @@ impl Operation for Screenshot {
 }
 
 /// Arranges the person's window, and returns its tabs and panels. `layout` changes nothing. `split_right` and
-/// `split_down` put `session` beside the one in view, `unsplit` gives it its own tab, and `show` brings its tab
-/// forward. Where the person is typing stays in focus, so `show` splits instead while they are.
+/// `split_down` show `session` beside the one in view, and `unsplit` gives it its own tab. The keyboard's focus
+/// stays where the person left it.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Arrange {
