@@ -104,6 +104,7 @@ fn a_device_that_stops_reading_blocks_nothing() {
     let flood = json!({ "session": session, "text": "x".repeat(1 << 20) });
     let queued = ai.ok("session_send", flood.clone())["queued"].clone();
     assert!(queued.as_u64().unwrap() > 900_000 && ai.status(&session)["queued"] == queued);
+    assert_eq!(ai.ok("session_send", json!({ "session": session, "text": "" }))["sent"], 0);
     assert_eq!(ai.run(&other, "alive"), ["ALIVE", "prompt"]);
     ai.ok("session_control", json!({ "session": session, "action": "break" }));
     assert_eq!(ai.ok("session_control", json!({ "session": session, "action": "cancel_send" }))["cancelled"], queued);

@@ -100,6 +100,21 @@ fn a_half_typed_line_holds_the_ai_back_until_it_is_gone() {
 }
 
 #[test]
+fn moving_to_the_start_of_a_line_does_not_end_the_hold() {
+    let (screen, bench) = (Screen::new(), Bench::new());
+    let _window = screen.open(&bench, &["--allow", "host", "-e", "bash", "--norc"]);
+    let mut ai = bench.ai("test");
+    let session = ai.sessions()[0]["session"].as_str().unwrap().to_owned();
+    ai.run(&session, "true");
+    screen.types("rm notes");
+    screen.keys("Home");
+    ai.wait_for(&session, "rm notes");
+    assert_eq!(ai.refused("session_run", json!({ "session": session, "command": "true" })), "human_typing");
+    screen.keys("ctrl+k");
+    assert_eq!(ai.run(&session, "echo free"), ["free", "prompt"]);
+}
+
+#[test]
 fn ctrl_c_and_pause_stop_a_long_send_and_the_ai_is_told() {
     let device = Device::deaf();
     device.listen(|_, wire| _ = wire.pause(100));

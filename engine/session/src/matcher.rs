@@ -4,12 +4,15 @@ use benchside_model::{Error, Result, limits};
 use regex::{Regex, RegexBuilder};
 
 /// How far back a match may reach, for a pattern that spans lines or a line that came in pieces.
-const REACH: usize = 16 << 10;
+const REACH: usize = 4 << 10;
+/// The same for a pattern whose white space may happen to be a line feed.
+const SHORT_REACH: usize = 512;
 
 #[derive(Clone)]
 pub struct Matcher {
     pattern: std::sync::Arc<Regex>,
     spans_lines: bool,
+    reach: usize,
     before: String,
 }
 
@@ -25,11 +28,23 @@ impl Matcher {
             return Err(Error::too_large("the pattern", limits::PATTERN_BYTES));
         }
         // Lines end in a bare LF here, whatever the device sent.
-        let rendered = pattern.replace(r"\r\n", r"\n").replace("\r\n", "\n");
+        let rendered = pattern.replace(r"\r?\n", r"\n").replace(r"\r\n", r"\n").replace("\r\n", "\n");
+        let rendered = if rendered.contains(r"\r?") || rendered.contains(r"\\") {
+            rendered
+        } else {
+            rendered.replace(r"\r", r"\n")
+        };
         let regex = RegexBuilder::new(&rendered).multi_line(true).build();
         let regex = regex.map_err(|cause| Error::invalid(format!("the pattern is not a valid regex: {cause}")))?;
-        let spans_lines = [r"\n", "\n", "(?s", r"\s\S"].iter().any(|sign| rendered.contains(sign));
-        Ok(Self { pattern: regex.into(), spans_lines, before: String::new() })
+        let means_to_span = [r"\n", "\n", "(?s", r"\s\S"].iter().any(|sign| rendered.contains(sign));
+        let (spans_lines, reach) =
+            (means_to_span || rendered.contains(r"\s"), if means_to_span { REACH } else { SHORT_REACH });
+        Ok(Self { pattern: regex.into(), spans_lines, reach, before: String::new() })
+    }
+
+    /// As grep does.
+    pub(crate) fn within_lines(self) -> Self {
+        Self { spans_lines: self.reach == REACH, ..self }
     }
 
     /// Looks in a line that may still grow.
@@ -49,8 +64,10 @@ impl Matcher {
         let found = self.peek(line);
         if self.spans_lines || continues {
             self.before.push_str(line);
-            if self.before.len() > REACH {
-                self.before.drain(..self.before.floor_char_boundary(self.before.len() - REACH / 2));
+            if self.before.len() > self.reach {
+                let cut = self.before.floor_char_boundary(self.before.len() - self.reach / 2);
+                let line_start = self.before[cut..].find('\n').map_or(cut, |line_feed| cut + line_feed + 1);
+                self.before.drain(..line_start);
             }
         } else {
             self.before.clear();

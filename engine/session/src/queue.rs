@@ -81,6 +81,10 @@ impl Lanes {
             let message = format!("the device has not taken the {} bytes that are already queued", self.queued);
             return Err(Error::new(Code::Busy, message).hint("cancel them with session_control `cancel_send`"));
         }
+        // Writing nothing would look like the end of the link.
+        if parcel.remaining() == 0 {
+            return Ok(());
+        }
         self.queued += parcel.remaining();
         if urgent {
             self.urgent.push_back(parcel)

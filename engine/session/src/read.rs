@@ -185,6 +185,8 @@ mod tests {
         assert_eq!((wait(&device, r"boot v\d", 0), wait(&device, r"boot v\d", 0)), (first.clone(), first));
         assert_eq!(wait(&device, r"boot v\d", 22).1.unwrap(), "boot v2");
         assert_eq!(wait(&device, r"ok\r\nboot", 0).1.unwrap(), "ok\nboot");
+        assert_eq!(wait(&device, r"v2\s+auto", 0).1.unwrap(), "v2\nauto");
+        assert_eq!(wait(&device, r"v2\r", 0).1.unwrap(), "v2\n");
         assert_eq!(wait(&device, "auto 2", 0).1.unwrap(), "auto 2");
         let (_, matched, cursor) = wait(&device, "login:", 0);
         device.receive(b"in: ");

@@ -9,6 +9,8 @@ use std::time::{Duration, Instant};
 
 /// How long a match that reaches the end of an unfinished line waits for more, such as the rest of a number.
 pub(crate) const MATCH_SETTLES: Duration = Duration::from_millis(30);
+/// Small enough that a line keeps every draft made in one step.
+const WAIT_STEP: usize = 1024;
 const MATCH_BYTES: usize = 2048;
 const LINE_BYTES: usize = 400;
 
@@ -57,7 +59,7 @@ impl Session {
         let (ended, found) = 'waiting: loop {
             let (tick, closed) = (self.pulse.tick(), self.state() == SessionState::Closed);
             stop.check()?;
-            let advanced = reader.advance(u64::MAX);
+            let advanced = reader.advance_by(WAIT_STEP, u64::MAX);
             while let Some(line) = reader.lines.pop_ended() {
                 let text = line.text();
                 let before = (!line.drafts.is_empty()).then(|| matcher.clone());
@@ -72,6 +74,9 @@ impl Session {
             let now = matcher.peek(&text).filter(|_| !text.is_empty());
             let may_grow = now.as_ref().is_some_and(|found| found.end == text.len());
             let found = look_in(line, &matcher, now, &text);
+            if found.is_none() {
+                reader.lines.forget_drafts();
+            }
             if advanced {
                 last_data = Instant::now();
             }
@@ -96,13 +101,13 @@ impl Session {
     }
 
     /// Counts every matching line, and lists the first ones that fit.
-    pub fn search(&self, mut matcher: Matcher, limit: usize, mut room: usize, stop: &Stop) -> Result<Found> {
+    pub fn search(&self, matcher: Matcher, limit: usize, mut room: usize, stop: &Stop) -> Result<Found> {
         const FIELDS: usize = 48;
         let (start, end) = (self.transcript.start(), self.transcript.end());
         let first_line = self.transcript.stamp_at(start).map_or(0, |stamp| stamp.lines) + 1;
         let from = Checkpoint { size: self.size(), ..self.screen.lock().state_at(start) };
         let mut reader = Reader::new(&self.transcript, from, self.is_device());
-        let (mut found, mut last_counted) = (Found::default(), None);
+        let (mut matcher, mut found, mut last_counted) = (matcher.within_lines(), Found::default(), None);
         let mut look = |line: &Line, unfinished: bool| {
             let text = line.text();
             let Some(hit) = matcher.take(&text, line.continues || unfinished) else { return };

@@ -2,6 +2,7 @@
 
 use crate::acts::{Act, Acts};
 use crate::lease::Lease;
+use crate::lines::Reader;
 use crate::queue::{Origin, Parcel};
 use crate::run::{self, prompt};
 use crate::transcript::Event;
@@ -220,7 +221,13 @@ impl Session {
             typing if typing.holds() && self.cursor() > typing.cursor => (typing.cursor, typing.last_visible),
             _ => return,
         };
-        let line = run::last_line(self);
+        let reader = Reader::with_context(self, self.cursor());
+        let (whole, at) = reader.lines.current();
+        // The cursor may only have been moved to the start of the text. A prompt on the right stands well apart.
+        let (line, after) = (whole.text_of(0..at), whole.text_of(at..usize::MAX));
+        if !after.trim().is_empty() && !after.starts_with("        ") {
+            return;
+        }
         // A line that ends as the person's typing ended may be that typing, however like a prompt it looks.
         let looks_fresh = prompt::is_likely(&line) && line.trim_end().chars().last() != last_visible;
         if self.console.lock().knows(&line) || looks_fresh && last_visible.is_some() {

@@ -132,7 +132,7 @@ impl Editor {
                 line.drafts.remove(MAX_DRAFTS / 2);
             }
             let text = line.text();
-            line.drafts.push(Draft { text, end });
+            line.drafts.push(Draft { text, end, erased: false });
         }
     }
 
@@ -197,6 +197,7 @@ impl Editor {
     /// Blanks cells, or removes them if nothing follows.
     fn erase(&mut self, from: usize, to: usize, end: u64) {
         self.draft(end);
+        self.line().drafts.last_mut().into_iter().for_each(|draft| draft.erased |= from == 0);
         self.split_at(from);
         self.split_at(to);
         let blank = self.blank(end);

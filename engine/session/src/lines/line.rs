@@ -28,6 +28,8 @@ impl Cell {
 pub struct Draft {
     pub text: String,
     pub end: u64,
+    /// It was erased, rather than written over.
+    pub erased: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]

@@ -12,7 +12,7 @@ const fn millis(count: u64) -> Duration {
 
 /// A prompt that is familiar, or that its line editor announced.
 const LIKELY: Duration = millis(40);
-/// A new prompt of the usual shape.
+/// A prompt that may have been left over, or that has words in it.
 const PLAUSIBLE: Duration = millis(250);
 /// Longer than a pause of a second in the middle of a reply.
 const DOUBTFUL: Duration = millis(1400);
@@ -20,7 +20,7 @@ const QUIET: Duration = millis(500);
 const QUESTION: Duration = millis(80);
 /// A prompt may be erased again this soon, on a device that does so.
 const MAY_REDRAW: Duration = millis(30);
-const AFTER_REDRAW: Duration = millis(400);
+const AFTER_REDRAW: Duration = millis(700);
 /// Replies often have lines that start like a prompt of this many characters, such as `# `.
 const SHORT_PROMPT: usize = 3;
 
@@ -38,6 +38,8 @@ pub struct Verdict {
 pub struct Signs<'a> {
     /// The last line up to the cursor, less what was there before the command.
     pub tail: &'a str,
+    /// The same, with what follows the cursor.
+    pub whole_line: &'a str,
     /// The end of `tail` that a line editor announced as its prompt by turning on bracketed paste.
     pub announced: Option<&'a str>,
     /// The last finished line of the reply, if nothing has followed it.
@@ -60,9 +62,11 @@ pub fn judge(signs: &Signs, sorter: &Sorter, console: &Console) -> Option<Verdic
         return verdict(Ended::Input, PLAUSIBLE, 0);
     }
     let is_known = console.knows(tail);
-    if !is_known && !sorter.may_be_echo(tail, console) && prompt::is_question(tail) {
+    // A pager may leave the cursor at the start of its line, ready to erase it.
+    let asked = if tail.is_empty() { signs.whole_line } else { tail };
+    if !is_known && !sorter.may_be_echo(asked, console) && prompt::is_question(asked) {
         // A sentence that ends in a question mark may be only that.
-        let is_sure = !tail.ends_with('?') || prompt::is_choice(tail);
+        let is_sure = !asked.ends_with('?') || prompt::is_choice(asked);
         return verdict(Ended::Input, if is_sure { QUESTION } else { DOUBTFUL }, 0);
     }
     if tail.is_empty() && signs.last_output.is_some_and(prompt::is_choice) {
@@ -108,22 +112,20 @@ fn find_prompt(signs: &Signs, sorter: &Sorter, console: &Console) -> Option<(Dur
     if let Some(announced) = signs.announced.filter(|text| text.ends_with(' ') || prompt::is_likely(text)) {
         return Some((if console.is_current(announced) { Duration::ZERO } else { LIKELY }, announced.len()));
     }
-    if console.after_prompt(tail) == Some("") || console.candidate.as_deref() == Some(tail) {
+    if console.after_prompt(tail) == Some("") || console.is_candidate(tail) && sorter.has_output {
         return whole(LIKELY);
     }
-    // Either the reply had no final newline, or it only mentions the prompt.
-    let before = console.before_prompt(tail);
-    if let Some(before) = before.filter(|before| tail.len() - before.len() > SHORT_PROMPT || !prompt::is_terse(tail)) {
-        return Some((DOUBTFUL, tail.len() - before.len()));
+    // Either the reply had no final newline, or it only mentions the prompt, as a sentence with a space before it does.
+    if let Some(before) = console.before_prompt(tail) {
+        let mentions = before.ends_with(' ') && before.split_whitespace().count() > 1;
+        return (!mentions).then_some((DOUBTFUL, tail.len() - before.len()));
     }
-    let is_word_and_space = tail.strip_suffix(' ').is_some_and(|word| !word.trim_end().contains(' '));
+    let is_word_and_space = tail.strip_suffix(' ').is_some_and(|word| !word.contains(' ') && !word.ends_with(':'));
     match console.has_prompt() {
-        true if console.resembles(tail) && prompt::is_terse(tail) => whole(2 * LIKELY),
-        true if console.resembles(tail) || prompt::is_terse(tail) && is_word_and_space => whole(PLAUSIBLE),
+        true if console.resembles(tail) => whole(if prompt::is_terse(tail) { 2 * LIKELY } else { PLAUSIBLE }),
         true if prompt::is_terse(tail) => whole(DOUBTFUL),
         false if prompt::is_terse(tail) => whole(2 * LIKELY),
-        false if prompt::is_likely(tail) => whole(QUIET),
-        false if prompt::is_possible(tail) && is_word_and_space => whole(QUIET),
+        false if prompt::is_likely(tail) || prompt::is_possible(tail) && is_word_and_space => whole(QUIET),
         _ => None,
     }
 }

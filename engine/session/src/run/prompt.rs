@@ -13,7 +13,7 @@ macro_rules! pattern {
     };
 }
 
-pattern!(SECRET, r"(?i-u)(password|passphrase|passcode|\bpin\b|secret|token)[ -~]{0,80}: *$");
+pattern!(SECRET, r"(?i-u)(pass(word|phrase|code)[ -~]{0,80}|\b(pin|secret|token)( code)? *): *$");
 pattern!(
     CHOICE,
     r"(?i-u)[\[(<] *(y|yes) *[/|,] *(n|no)\b[ -~]{0,24}[\])>][ ?:.]*(\[\w*\])?[ ?:]*$",
@@ -27,10 +27,12 @@ pattern!(
     r"|^ *(please )?(enter|select|choose|type)\b [ -~]+: *$",
     r"|[a-z'\x22)\]] ?\? *(\[[ -~]*\] *:? *)?$|\[confirm\] *$"
 );
-pattern!(BRACKETED_PROMPT, r"(?-u)^\([\w.-]+\) $|^\w+ ?\[\d+\]: $|^ *\.\.\.:? $");
+pattern!(BRACKETED_PROMPT, r"(?-u)^\([\w.-]+\) $|^\w+ ?\[\d+\]: $|^ *\.\.\.:? +$");
 pattern!(PROGRESS, r"(?-u)\d ?% ?$|## ?$|[=-]{2}> ?$|<\w+> $");
-pattern!(LOG_LINE, r"(?-u)^(\[ *\d|[EWIDV] \(\d+\)|[EWID]: |<\w+> |\d+[:.]\d+)");
+pattern!(LOG_LINE, r"(?-u)^(\[ *\d|[EWIDV] \(\d+\)|[EWID]: |<\w+> |\d+:\d\d:\d\d)");
 
+pattern!(HEX_DUMP, r"(?-u)^ {4,}([0-9a-f]{2} +){2}");
+pattern!(FRAMED, r"(?-u)^<[\w ,.=]+>$");
 pattern!(STAMPED_LINE, r"(?-u)^(\[ *\d+[.:]\d|[EWIDV] \(\d+\) )");
 
 pub fn asks_for_secret(line: &str) -> bool {
@@ -50,6 +52,10 @@ pub fn is_log_line(line: &str) -> bool {
     LOG_LINE.is_match(line)
 }
 
+pub fn is_hex_dump(line: &str) -> bool {
+    HEX_DUMP.is_match(line)
+}
+
 /// A log line beyond doubt.
 pub fn is_stamped(line: &str) -> bool {
     STAMPED_LINE.is_match(line)
@@ -62,7 +68,9 @@ fn sigil(line: &str) -> Option<char> {
 /// It ends as most prompts do, and not as a progress bar does.
 pub fn is_likely(line: &str) -> bool {
     let has_shape = sigil(line).is_some() && !PROGRESS.is_match(line) || BRACKETED_PROMPT.is_match(line);
-    has_shape && line.len() <= MAX_PROMPT_BYTES && line.split_whitespace().count() <= 6 && !is_log_line(line)
+    // A prompt may start with a counter or a clock, as a log line does.
+    let is_other = is_log_line(line) && !line.ends_with(' ') || FRAMED.is_match(line);
+    has_shape && line.len() <= MAX_PROMPT_BYTES && line.split_whitespace().count() <= 8 && !is_other
 }
 
 /// A likely prompt with no sentence in it.
@@ -113,6 +121,10 @@ impl Console {
         }
     }
 
+    pub fn is_candidate(&self, line: &str) -> bool {
+        self.candidate.as_ref().is_some_and(|candidate| after(candidate, line) == Some(""))
+    }
+
     pub fn has_prompt(&self) -> bool {
         !self.prompts.is_empty() && !self.has_lapsed
     }
@@ -131,21 +143,28 @@ impl Console {
         Some(self.prompts.front().and_then(|prompt| after(prompt, rest)).unwrap_or(rest))
     }
 
-    /// What precedes the current prompt at the end of a line.
+    /// What precedes the current prompt at the end of a line, unless the whole is more likely a longer prompt.
     pub fn before_prompt<'a>(&self, line: &'a str) -> Option<&'a str> {
         let from = line.floor_char_boundary(line.len().saturating_sub(MAX_PROMPT_BYTES));
         let start =
             line[from..].char_indices().map(|(index, _)| from + index).find(|at| self.is_current(&line[*at..]))?;
-        Some(&line[..start])
+        let (before, prompt) = line.split_at(start);
+        // After `> `, `config> ` is a mode and `>>> ` another program. After `$ `, `abc$ ` is output.
+        let is_name = !before.contains(|c: char| c.is_ascii_digit() || c == ' ');
+        let is_longer = match prompt.trim_end() {
+            ">" => is_name,
+            "$" | "#" | "%" => is_terse(line) && (before.contains('@') || before.starts_with(['/', '~'])),
+            _ => false,
+        };
+        (!is_longer).then_some(before)
     }
 
     /// Whether a line is a known prompt with another folder, mode or host in it, or a continuation prompt.
     pub fn resembles(&self, line: &str) -> bool {
         let is_kin = |known: &String| {
             let shared = known.chars().zip(line.chars()).take_while(|(a, b)| a == b).count();
-            let words = |text: &str| text.split_whitespace().count();
             let same_ending = sigil(known) == sigil(line) && known.ends_with(' ') == line.ends_with(' ');
-            words(line) <= words(known) && same_ending || shared >= 3 && words(line) <= words(known) + 1
+            shared >= 3 || shared >= 1 && same_ending
         };
         let continues = line.ends_with(' ') && line.trim().chars().all(|c| matches!(c, '>' | '.'));
         is_likely(line) && (continues || self.prompts.iter().any(is_kin))

@@ -117,7 +117,16 @@ impl Reply {
         };
         let (on_first_line, full_screen) = (sorter.is_first(line), lines.is_on_alternate_screen());
         let awaits_pattern = until.is_some();
-        let signs = Signs { tail, announced, last_output, on_first_line, full_screen, trickles, awaits_pattern };
+        let signs = Signs {
+            tail,
+            whole_line: rest,
+            announced,
+            last_output,
+            on_first_line,
+            full_screen,
+            trickles,
+            awaits_pattern,
+        };
         let verdict = judge(&signs, &sorter, console);
 
         let is_echo = sorter.may_be_echo(rest, console) && (on_first_line || console.echoes == Some(true));
@@ -155,8 +164,9 @@ impl Outlook {
         collected.owed = collected.owed.min(1);
         if matches!(ended, Ended::Prompt | Ended::Quiet) && !command.trim().is_empty() {
             // One missing echo may have been a password, or a character lost on the line.
-            let seen = self.sorter.echo == Echo::Seen;
-            console.echoes = Some(seen).filter(|_| seen || console.echoes != Some(true));
+            let (seen, is_unclear) =
+                (self.sorter.echo == Echo::Seen, self.sorter.command_recurred && console.echoes.is_none());
+            console.echoes = Some(seen).filter(|_| seen || console.echoes != Some(true) && !is_unclear);
         }
         console.redraws |= self.sorter.saw_redraw;
         console.unfinished = matches!(ended, Ended::Pattern | Ended::Timeout);

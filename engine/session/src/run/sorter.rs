@@ -6,6 +6,8 @@ use std::rc::Rc;
 
 /// Part of the command is taken for an echo that wrapped or scrolled only if it is at least this long.
 const LONG_PART: usize = 16;
+/// No line editor wraps before this column.
+const NARROWEST_ROW: usize = 30;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Sorted {
@@ -40,6 +42,8 @@ pub struct Sorter {
     /// A prompt that was no redraw has come since the last line of the reply.
     pub prompted: bool,
     pub saw_redraw: bool,
+    /// A line of the output is the command. It may have been the echo, behind something else.
+    pub command_recurred: bool,
     /// The prompt came, and only logs have since, from a device that prints them without redrawing it.
     pub prompt_is_buried: bool,
     /// The device's logs carry a time or a level.
@@ -62,6 +66,7 @@ impl Sorter {
             after_log: false,
             prompted: false,
             saw_redraw: false,
+            command_recurred: false,
             prompt_is_buried: false,
             logs_are_marked: false,
         }
@@ -88,12 +93,22 @@ impl Sorter {
         let text = self.news(line, &whole);
         let sorted = if self.is_echo(line, text, console) {
             Sorted::Dropped
+        } else if let Some(reply) = self.reply_on_echo(line, text, console) {
+            self.echo = Echo::Seen;
+            Sorted::Output(reply.into())
         } else if self.is_log(line, &whole, console) {
             Sorted::Log(whole.trim_end().into())
         } else {
             let left_over = self.after_log || matches!(self.echo, Echo::Awaited(_)) && console.unfinished;
             match console.after_prompt(text) {
                 Some("") if left_over || self.outlasts_prompts && text.len() > 3 => Sorted::Dropped,
+                // What comes before the echo is the end of the last command's reply.
+                rest if left_over && !self.after_log && console.echoes == Some(true) => {
+                    match rest.unwrap_or(text).trim_end() {
+                        "" => Sorted::Dropped,
+                        earlier => return Sorted::Log(earlier.into()),
+                    }
+                }
                 Some(rest) if left_over => Sorted::Output(rest.into()),
                 Some(rest) if prompt::is_stamped(rest) => {
                     self.prompt_is_buried = !matches!(self.echo, Echo::Awaited(_));
@@ -106,6 +121,7 @@ impl Sorter {
             && !text.trim().is_empty()
         {
             (self.has_output, self.prompted) = (true, false);
+            self.command_recurred |= text.len() < 2 * self.command.len() && squeeze(text) == *self.command;
             self.prompt_is_buried &= prompt::is_stamped(text);
             // From here on a line that repeats the command is part of the reply.
             let is_background = prompt::is_log_line(text) || console.unfinished;
@@ -136,7 +152,8 @@ impl Sorter {
         let is_long = body.len() >= LONG_PART;
         let is_masked = prompt::asks_for_secret(&self.typed_on.1) && body.chars().all(|c| c == '*');
         // An editor that scrolls sideways shows only the end.
-        let is_scrolled = is_long && command.ends_with(body.trim_start_matches('<'));
+        let shows_scrolling = body.starts_with('<') || !line.drafts.is_empty() || console.echoes == Some(true);
+        let is_scrolled = is_long && shows_scrolling && command.ends_with(body.trim_start_matches('<'));
         // Small line editors drop what is not ASCII, or show it as question marks.
         let ascii = |text: &str| text.replace(|c: char| !c.is_ascii_graphic() || c == '?', "");
         let is_reduced = !rest.is_ascii() && body.is_ascii() && !body.is_empty() && ascii(&body) == ascii(rest);
@@ -150,13 +167,31 @@ impl Sorter {
             self.echo = Echo::Seen;
         } else if repeats && follows_a_prompt() {
             (self.echo, self.typed_ahead) = (Echo::Seen, false);
-        } else if rest.starts_with(&body) && !body.is_empty() && (is_long || seen > 0 || line.cells.len() >= LONG_PART)
+        } else if rest.starts_with(&body)
+            && !body.is_empty()
+            && (seen > 0 || line.cells.len() >= NARROWEST_ROW && console.echoes != Some(false))
         {
             self.echo = Echo::Awaited(seen + body.len());
         } else {
             return false;
         }
         true
+    }
+
+    /// The reply, if it shares the echo's line: after it, as in Forth, or over it, where CR is echoed with no LF.
+    fn reply_on_echo<'a>(&self, line: &Line, text: &'a str, console: &Console) -> Option<&'a str> {
+        if self.echo != Echo::Awaited(0) || !self.is_first(line) || self.command.is_empty() || prompt::is_log_line(text)
+        {
+            return None;
+        }
+        let is_command = |text: &str| squeeze(text) == *self.command;
+        if line.drafts.last().is_some_and(|draft| !draft.erased && is_command(self.news(line, &draft.text))) {
+            return Some(text);
+        }
+        let mut spaces =
+            text.match_indices(' ').map(|(index, _)| index).take_while(|index| *index <= 2 * self.command.len());
+        let echoes = console.echoes == Some(true) || text.trim_end().ends_with(" ok");
+        echoes.then(|| spaces.find(|index| is_command(&text[..*index])))?.map(|index| text[index..].trim_start())
     }
 
     /// An editor that takes the width for another overwrites its own echo. All of the command was there at some time,
@@ -188,7 +223,7 @@ impl Sorter {
         let marked = prompt::is_log_line(text);
         let Some(erased) = erased.filter(|_| !still_there && !text.trim().is_empty()) else {
             // Later lines of one log message.
-            return self.after_log && !still_there && (marked || text.starts_with("    "));
+            return self.after_log && !still_there && (marked || prompt::is_hex_dump(text));
         };
         let awaited = matches!(self.echo, Echo::Awaited(_)) && console.echoes != Some(false);
         self.saw_redraw = true;

@@ -92,6 +92,12 @@ fn with_echo_off_the_reply_is_whole() {
     at("> ").gives("help", "commands:\r\nhelp\r\n> ", "commands:\nhelp", Ended::Prompt);
     at("> ").gives("version", "version 1.2\r\n> ", "version 1.2", Ended::Prompt);
     at("> ").gives("version", "ver\r\n> ", "ver", Ended::Prompt);
+    at("> ").gives(
+        "echo a rather long sentence",
+        "a rather long sentence\r\n> ",
+        "a rather long sentence",
+        Ended::Prompt,
+    );
     at("> ").echo(false).gives("ping", "ping\r\n> ", "ping", Ended::Prompt);
     at("> ").echo(false).gives("led on", "> ", "", Ended::Prompt);
 }
@@ -169,6 +175,8 @@ fn a_prompt_that_changes_is_recognised() {
         (">>> ", "... "),
         ("Router#", "Router(config)#"),
         ("$ ", ">>> "),
+        (">>> ", "...     "),
+        ("dut:/ $ ", "dut:/my new long dir $ "),
         ("$ ", "\x1b[?2004h~/src on main\r\n→ "),
     ];
     for (from, to) in changes {
@@ -179,7 +187,15 @@ fn a_prompt_that_changes_is_recognised() {
 #[test]
 fn a_reply_may_hold_the_prompt_or_the_command_or_a_pause() {
     at("dut> ").gives("say", "say\r\nsay\r\ntype at dut> now\r\ndut> ", "say\ntype at dut> now", Ended::Prompt);
-    for unfinished in ["go\r\n", "go\r\nfirst\r\n", "go\r\nErasing: ", "go\r\n50%", "go\r\nif the value is > "] {
+    for unfinished in [
+        "go\r\n",
+        "go\r\nfirst\r\n",
+        "go\r\nErasing: ",
+        "go\r\n50%",
+        "go\r\nif the value is > ",
+        "go\r\ntype at dut> ",
+        "go\r\nReading pin 4: ",
+    ] {
         assert_eq!(at("dut> ").run("go", unfinished).ended, None, "{unfinished:?}");
     }
     assert!(at("dut> ").gives("go", "go\r\nno newlinedut> ", "no newline", Ended::Prompt) > 1000);
@@ -187,8 +203,31 @@ fn a_reply_may_hold_the_prompt_or_the_command_or_a_pause() {
 }
 
 #[test]
+fn a_stranger_that_looks_like_a_prompt_must_outlast_a_pause() {
+    for (known, stranger) in [("root@b:~# ", "# "), ("dut> ", "x> "), ("> ", "config> "), ("$ ", "(gdb) ")] {
+        assert!(at(known).gives("go", &format!("go\r\n{stranger}"), "", Ended::Prompt) > 1000, "{stranger}");
+    }
+    at("$ ").gives("printf abc", "printf abc\r\nabc$ ", "abc", Ended::Prompt);
+    at("> ").gives("version", "version\r\nv1.2> ", "v1.2", Ended::Prompt);
+}
+
+#[test]
+fn a_reply_may_share_the_line_of_its_echo() {
+    at("").gives("1 2 + .", "1 2 + . 3  ok\r\n", "3  ok", Ended::Quiet);
+    at("").gives("AT", "AT\rOK\r\n", "OK", Ended::Quiet);
+}
+
+#[test]
+fn the_rest_of_an_earlier_reply_is_not_this_ones() {
+    let mut case = Case { prompt: "", ..at("dut> ").echo(true) };
+    case.console.unfinished = true;
+    let outcome = case.run("b", "rest of a\r\ndut> b\r\nB\r\ndut> ");
+    assert_eq!([outcome.output, outcome.logs], ["B", "rest of a"]);
+}
+
+#[test]
 fn the_first_reply_teaches_the_prompt() {
-    for prompt in ["=> ", "uart:~$ ", "ok ", "(mon) ", "SHELL>"] {
+    for prompt in ["=> ", "uart:~$ ", "ok ", "(mon) ", "SHELL>", "[1] dut> ", "[00:01:02] $ "] {
         at("").gives("version", &format!("version\r\nv1.2\r\n{prompt}"), "v1.2", Ended::Prompt);
     }
     at("").gives("pwd", "pwd\r\nbanner\r\nsh-5.2$ pwd\r\n/\r\nsh-5.2$ ", "banner\n/", Ended::Prompt);
@@ -197,7 +236,9 @@ fn the_first_reply_teaches_the_prompt() {
 #[test]
 fn with_no_prompt_a_pattern_or_silence_ends_it() {
     at("").gives("AT", "AT\r\r\nOK\r\n", "OK", Ended::Quiet);
-    at("").gives("get", "42", "42", Ended::Quiet);
+    for unfinished in ["42", "<OK>", "Temp:"] {
+        at("").gives("get", unfinished, unfinished, Ended::Quiet);
+    }
     at("").until("OK|ERROR").gives("AT", "AT\r\r\nOK\r\n+URC\r\n", "OK", Ended::Pattern);
     for echo in ["echo DO", "echo DONE", "echo DONE\r\n"] {
         assert_eq!(at("$ ").until("DO").run("echo DONE", echo).ended, None);
@@ -211,5 +252,6 @@ fn a_question_ends_it_and_is_in_the_output() {
         let expected = format!("text\n{question}");
         assert!(at("# ").gives("go", &format!("go\r\ntext\r\n{question} "), &expected, Ended::Input) < 100);
     }
+    at("# ").gives("go", "go\r\n--More--\r", "--More--", Ended::Input);
     at("").gives("go", "go\r\nPassword:", "Password:", Ended::Input);
 }
