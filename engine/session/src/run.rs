@@ -12,7 +12,7 @@ use crate::lines::{Lines, Reader};
 use crate::search::MATCH_SETTLES;
 use crate::send::{TYPING_PATIENCE, check_size};
 use crate::{Format, Matcher, Session, Stop};
-use benchside_model::{Actor, Kind, Result};
+use benchside_model::{Actor, Code, Error, Kind, Result};
 use reply::{Collected, Reply};
 use serde::Serialize;
 use sorter::{Sorted, Sorter};
@@ -182,7 +182,8 @@ impl<'a> Turn<'a> {
                 }
             }
             if advanced {
-                clock.note_data(reader.lines.current().0.start != line_before);
+                let arrived = session.transcript.last_arrival().unwrap_or_else(Instant::now);
+                clock.note_data(arrived, reader.lines.current().0.start != line_before);
             }
             let outlook = reply.outlook(&reader.lines, &console, sent_at, clock.reads > FEW_READS);
             // Nothing can have ended while the command is still on its way out.
@@ -217,9 +218,9 @@ impl<'a> Turn<'a> {
     }
 }
 
-fn stalled(session: &Session) -> benchside_model::Error {
+fn stalled(session: &Session) -> Error {
     let message = format!("{} did not take the whole command in time, and the rest was dropped", session.id);
-    benchside_model::Error::new(benchside_model::Code::Busy, message)
+    Error::new(Code::Busy, message)
 }
 
 /// When things arrived.
@@ -236,8 +237,8 @@ impl Clock {
         Self { last_data: Instant::now(), reads: 0, slowest_gap: Duration::ZERO, first_redraw: None }
     }
 
-    fn note_data(&mut self, new_line: bool) {
-        let gap = std::mem::replace(&mut self.last_data, Instant::now()).elapsed();
+    fn note_data(&mut self, arrived: Instant, new_line: bool) {
+        let gap = arrived.saturating_duration_since(std::mem::replace(&mut self.last_data, arrived));
         // A first gap is the device at work, not the pace of its link.
         let is_pace = !new_line && self.reads > FEW_READS && gap < MAX_PACE / 3;
         self.slowest_gap = if is_pace { self.slowest_gap.max(gap) } else { Duration::ZERO };

@@ -62,6 +62,25 @@ impl Csi {
         self.switches(&[47, 1047, 1049])
     }
 
+    /// Takes a whole sequence of small numbers at once, which nearly all are. Returns its length.
+    fn read_common(&mut self, bytes: &[u8]) -> Option<usize> {
+        let rest = bytes.strip_prefix(b"\x1b[")?;
+        *self = Self::default();
+        let (mut value, mut count) = (0, 0);
+        for (index, &byte) in rest.iter().enumerate() {
+            match byte {
+                b'0'..=b'9' if value < 1000 => value = value * 10 + u16::from(byte - b'0'),
+                b';' if count + 1 < MAX_PARAMETERS => (self.values[count], value, count) = (value, 0, count + 1),
+                b'@'..=b'~' => {
+                    (self.values[count], self.count, self.last) = (value, count + usize::from(index > 0), byte);
+                    return Some(index + 3);
+                }
+                _ => break,
+            }
+        }
+        None
+    }
+
     fn push(&mut self, byte: u8) {
         match byte {
             b'0'..=b'9' if self.intermediate == 0 => {
@@ -125,6 +144,11 @@ impl Tokenizer {
                 let length = rest.iter().position(|byte| is_control(*byte)).unwrap_or(rest.len());
                 self.text(&rest[..length], at, sink);
                 index += length;
+            } else if let Some(length) =
+                self.is_between_tokens().then(|| self.csi.read_common(&bytes[index..])).flatten()
+            {
+                index += length;
+                sink.csi(&self.csi, at + length as u64);
             } else if self.step(byte, at, sink) {
                 index += 1;
             }
@@ -236,6 +260,9 @@ impl Tokenizer {
             (bytes, at) = (&bytes[1..], at + 1);
         }
         let end = at + bytes.len() as u64;
+        if let (Ok(text), false) = (std::str::from_utf8(bytes), bytes.is_empty()) {
+            return sink.text(text, end);
+        }
         for chunk in bytes.utf8_chunks() {
             let (valid, invalid) = (chunk.valid(), chunk.invalid());
             at += valid.len() as u64;

@@ -48,6 +48,7 @@ struct Index {
     segments: Vec<Arc<Segment>>,
     marks: Marks,
     trouble: Option<String>,
+    last_arrival: Option<Instant>,
 }
 
 #[derive(Default)]
@@ -56,7 +57,6 @@ struct Writer {
     segments_made: u64,
     lines: u64,
     burst: u64,
-    last_arrival: Option<Instant>,
     last_stamp: Option<Instant>,
 }
 
@@ -97,6 +97,10 @@ impl Transcript {
         self.end.load(Ordering::Acquire)
     }
 
+    pub fn last_arrival(&self) -> Option<Instant> {
+        self.index.lock().last_arrival
+    }
+
     /// Why the disk is refusing writes, while it is.
     pub fn trouble(&self) -> Option<String> {
         self.index.lock().trouble.clone()
@@ -105,7 +109,7 @@ impl Transcript {
     /// Returns whether `trouble` changed.
     pub fn append(&self, bytes: &[u8]) -> bool {
         let (mut writer, now, cursor) = (self.writer.lock(), Instant::now(), self.end());
-        let was_silent = writer.last_arrival.replace(now).is_none_or(|last| now - last >= IDLE_GAP);
+        let was_silent = self.index.lock().last_arrival.replace(now).is_none_or(|last| now - last >= IDLE_GAP);
         let new_burst = self.sent_since_arrival.swap(false, Ordering::AcqRel) || was_silent;
         if new_burst {
             writer.burst = cursor;

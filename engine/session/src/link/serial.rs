@@ -24,8 +24,7 @@ struct Serial {
 pub fn open(name: &str, line: &LineSettings) -> Result<Arc<dyn Link>> {
     let (data_bits, parity, stop_bits, flow) = framing(line)?;
     let builder = serialport::new(name, line.baud).data_bits(data_bits).parity(parity).stop_bits(stop_bits);
-    // Windows drops both lines unless asked; Unix has raised them before `open` returns.
-    let (mut port, wire, latency) = system::open(name, builder.flow_control(flow).dtr_on_open(line.dtr))?;
+    let (mut port, wire, latency) = system::open(name, builder.flow_control(flow))?;
     // A pty has no modem lines, and neither do some adapters.
     let _ = set_signals(&mut port, line);
     Ok(Arc::new(Serial { port: port.into(), wire, latency, baud: line.baud.into() }))

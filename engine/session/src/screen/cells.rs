@@ -1,8 +1,9 @@
 //! Converts between the terminal core's cells and ours.
 
 use crate::lines::{COVERED, Cell, Line};
-use alacritty_terminal::grid::Row;
+use alacritty_terminal::grid::{Charsets, Dimensions, Row};
 use alacritty_terminal::term::cell::{Cell as CoreCell, Flags};
+use alacritty_terminal::term::{Term, TermMode};
 use alacritty_terminal::vte::ansi::{Color, NamedColor, Rgb};
 use benchside_model::{Colour, Style};
 
@@ -59,6 +60,26 @@ pub fn read_row(row: &Row<CoreCell>) -> Line {
         line.cells.truncate(line.cells.iter().rposition(|cell| !cell.is_blank()).map_or(0, |last| last + 1));
     }
     line
+}
+
+/// Does what the core would do with this text a character at a time, if that is only to fill cells of one row.
+pub fn overwrite_ascii<T>(term: &mut Term<T>, text: &str) -> bool {
+    let inserts = term.mode().contains(TermMode::INSERT);
+    let grid = term.grid_mut();
+    let (point, end) = (grid.cursor.point, grid.cursor.point.column + text.len());
+    if inserts || grid.cursor.input_needs_wrap || end >= grid.columns() || grid.cursor.charsets != Charsets::default() {
+        return false;
+    }
+    let CoreCell { fg, bg, flags, .. } = grid.cursor.template;
+    let cells = &mut grid[point.line][point.column..end];
+    if cells.iter().any(|cell| cell.flags.intersects(Flags::WIDE_CHAR | Flags::WIDE_CHAR_SPACER)) {
+        return false;
+    }
+    for (cell, byte) in cells.iter_mut().zip(text.bytes()) {
+        *cell = CoreCell { c: byte.into(), fg, bg, flags, extra: None };
+    }
+    grid.cursor.point.column = end;
+    true
 }
 
 /// The row must be blank.

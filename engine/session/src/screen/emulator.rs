@@ -1,7 +1,7 @@
 //! Drives the terminal core from our tokens. On the way it caps what the core would let grow, keeps line noise
 //! from garbling a device's screen, and notes where rows and checkpoints fall in the transcript.
 
-use super::cells::{set_style, style_of, used_width, wraps};
+use super::cells::{overwrite_ascii, set_style, style_of, used_width, wraps};
 use super::origins::Origins;
 use crate::lines::{Checkpoint, MAX_COMBINING};
 use crate::sgr;
@@ -294,8 +294,10 @@ impl Sink for Emulator {
     fn text(&mut self, text: &str, end: u64) {
         self.homed = false;
         let start = end.saturating_sub(text.len() as u64);
-        for (offset, character) in text.char_indices() {
-            self.print(character, start + offset as u64);
+        if text.is_ascii() && overwrite_ascii(&mut self.term, text) {
+            self.last_printed = text.chars().next_back();
+        } else {
+            text.char_indices().for_each(|(offset, character)| self.print(character, start + offset as u64));
         }
         self.checkpoint_if_overdue(end);
     }

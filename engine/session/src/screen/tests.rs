@@ -107,6 +107,36 @@ fn skipping_ends_with_the_screen_that_full_emulation_gives() {
 }
 
 #[test]
+fn our_tokens_and_shortcuts_give_the_screen_that_the_core_alone_gives() {
+    use alacritty_terminal::vte::ansi::Processor;
+    let moves =
+        ["\x1b[H", "\x1b[2;3H", "\x1b[;7H", "\x1b[K", "\x1b[2P", "\x1b[L", "\x1b[2;3r", "\x1b[r", "\r\n", "\x08", "\t"];
+    let others = [
+        "word",
+        "x",
+        "温",
+        "e\u{301}",
+        "\x1b[4h",
+        "\x1b[4l",
+        "\x1b[?7l",
+        "\x1b[?7h",
+        "\x1b(0",
+        "\x1b(B",
+        "\x1b[1;38;5;9m",
+        "\x1b[m",
+    ];
+    for seed in 0..300 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let bytes: String =
+            (0..40).flat_map(|_| [rng.choice(moves), rng.choice(others), rng.choice(others)]).flatten().collect();
+        let (ours, mut core) = (screen(false, 14, 4, bytes.as_bytes()).snapshot(), screen(false, 14, 4, b""));
+        <Processor>::new().advance(&mut core.emulator.term, bytes.as_bytes());
+        let shown = |Snapshot { rows, caret, .. }| (rows.into_iter().map(|(_, row)| row).collect::<Vec<_>>(), caret);
+        assert_eq!(shown(ours), shown(core.snapshot()), "seed {seed}");
+    }
+}
+
+#[test]
 fn places_stay_in_order_through_any_output_and_resize() {
     for seed in 0..300 {
         let mut rng = fastrand::Rng::with_seed(seed);
