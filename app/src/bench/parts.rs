@@ -80,7 +80,11 @@ impl Bench {
     }
 
     pub(super) fn update_approval(&mut self, message: approval::Message) -> Task<Message> {
-        let Some((id, decision)) = self.approval.update(message) else { return Task::none() };
+        let (id, decision) = match self.approval.update(message) {
+            None => return Task::none(),
+            Some(approval::Action::Run(task)) => return task.map(Message::Approval),
+            Some(approval::Action::Answer(id, decision)) => (id, decision),
+        };
         if matches!(self.focus, Focus::Approval(_)) {
             self.focus = Focus::Terminal;
         }

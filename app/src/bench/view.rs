@@ -14,7 +14,8 @@ use iced::widget::{Column, Container, center, column, container, mouse_area, opa
 use iced::{Center, Element, Fill};
 
 /// In a narrower window the bench panel gives way to the Activity panel.
-const ROOM_FOR_BOTH_PANELS: f32 = 960.0;
+const ROOM_FOR_BOTH_PANELS: f32 = 1000.0;
+const RIGHT_PANEL_WIDTH: f32 = 340.0;
 
 impl Bench {
     pub fn view(&self) -> Element<'_, Message> {
@@ -28,7 +29,13 @@ impl Bench {
         let activity = match &self.activity {
             Some(activity) => {
                 let is_private = |target: &str| !target.is_empty() && self.hides_content(&SessionId(target.into()));
-                row![upright_divider(), activity.view(is_private, self.focus == Focus::Activity).map(Message::Activity)]
+                let card = container(self.view_card().map(|card| container(card).padding(8)));
+                let panel =
+                    column![card, activity.view(is_private, self.focus == Focus::Activity).map(Message::Activity)];
+                row![
+                    upright_divider(),
+                    container(panel).width(RIGHT_PANEL_WIDTH).style(style::filled(|tokens| tokens.chrome))
+                ]
             }
             None => row![],
         };
@@ -49,15 +56,21 @@ impl Bench {
         })
     }
 
+    fn view_card(&self) -> Option<Element<'_, Message>> {
+        let (card, waiting) = (self.overview.approvals.first()?, self.overview.approvals.len());
+        let has_focus = self.focus == Focus::Approval(card.id.clone());
+        let hides_detail = card.session.as_ref().map_or(self.is_posing(), |session| self.hides_content(session));
+        Some(self.approval.view(card, waiting, has_focus, hides_detail).map(Message::Approval))
+    }
+
     /// What lies over the terminals without taking room from them.
     fn view_floating(&self) -> Option<Element<'_, Message>> {
         let hides_current = self.layout.focused().is_some_and(|session| self.hides_content(session));
         let find = self.find.as_ref().map(|find| opaque(find.view(hides_current).map(Message::Find)));
-        let approval = self.overview.approvals.first().map(|card| {
-            let (has_focus, waiting) = (self.focus == Focus::Approval(card.id.clone()), self.overview.approvals.len());
-            let hides_detail = card.session.as_ref().map_or(self.is_posing(), |session| self.hides_content(session));
-            opaque(self.approval.view(card, waiting, has_focus, hides_detail).map(Message::Approval))
-        });
+        let approval = self
+            .view_card()
+            .filter(|_| self.activity.is_none())
+            .map(|card| opaque(container(card).width(RIGHT_PANEL_WIDTH - 16.0)));
         let notice = self.notice.as_ref().filter(|_| !self.is_posing()).map(|(notice, _)| opaque(view_notice(notice)));
         (find.is_some() || approval.is_some() || notice.is_some()).then(|| {
             let parts = column![container(find), container(approval), space::vertical(), container(notice)];

@@ -10,30 +10,38 @@ use benchside_widgets::keyboard::Press;
 use benchside_widgets::style::{self, Look};
 use iced::keyboard::Key;
 use iced::keyboard::key::Named;
-use iced::widget::{Column, column, container, row};
-use iced::{Center, Element, Fill};
+use iced::widget::{Column, Id, column, container, operation, row};
+use iced::{Center, Element, Fill, Task};
 use std::time::{Duration, Instant};
 
 const DECISIONS: [Decision; 4] = [Decision::Once, Decision::Client, Decision::Always, Decision::Deny];
+const DETAIL_HEIGHT: f32 = 160.0;
 /// A click this soon after a card appears was aimed at whatever was there before.
 const TOO_SOON: Duration = Duration::from_millis(500);
 
 pub struct Card {
     selected: Decision,
     appeared: Instant,
+    detail: Id,
 }
 
 impl Default for Card {
     fn default() -> Self {
-        Self { selected: Decision::Once, appeared: Instant::now() }
+        Self { selected: Decision::Once, appeared: Instant::now(), detail: Id::unique() }
     }
 }
 
 #[derive(Debug, Clone)]
 pub enum Message {
     Move { forwards: bool },
+    Scroll { forwards: bool },
     Keyed(String, Decision),
     Clicked(String, Decision),
+}
+
+pub enum Action {
+    Answer(String, Decision),
+    Run(Task<Message>),
 }
 
 impl Card {
@@ -42,19 +50,26 @@ impl Card {
         match press.key {
             Key::Named(Named::ArrowUp) => Some(Message::Move { forwards: false }),
             Key::Named(Named::ArrowDown | Named::Tab) => Some(Message::Move { forwards: !press.modifiers.shift() }),
+            Key::Named(key @ (Named::PageUp | Named::PageDown)) => {
+                Some(Message::Scroll { forwards: *key == Named::PageDown })
+            }
             Key::Named(Named::Enter) => Some(answer(self.selected)),
             _ => DECISIONS.get(press.latin?.to_digit(10)?.checked_sub(1)? as usize).copied().map(answer),
         }
     }
 
-    pub fn update(&mut self, message: Message) -> Option<(String, Decision)> {
+    pub fn update(&mut self, message: Message) -> Option<Action> {
         match message {
             Message::Move { forwards } => {
                 self.selected = neighbour(&DECISIONS, self.selected, forwards);
                 None
             }
+            Message::Scroll { forwards } => {
+                let y = if forwards { DETAIL_HEIGHT } else { -DETAIL_HEIGHT } * 0.8;
+                Some(Action::Run(operation::scroll_by(self.detail.clone(), operation::AbsoluteOffset { x: 0.0, y })))
+            }
             Message::Clicked(..) if self.appeared.elapsed() < TOO_SOON => None,
-            Message::Keyed(id, decision) | Message::Clicked(id, decision) => Some((id, decision)),
+            Message::Keyed(id, decision) | Message::Clicked(id, decision) => Some(Action::Answer(id, decision)),
         }
     }
 
@@ -83,12 +98,13 @@ impl Card {
             (waiting > 1).then(|| note(t!("approval-more", count = waiting.saturating_sub(1)))),
         ];
         let detail = if hides_detail { t!("hidden-from-ai") } else { card.detail.clone() };
-        let detail =
-            container(scroll(container(code(detail)).padding(8).width(Fill))).max_height(160).style(style::inset);
+        let detail = container(scroll(container(code(detail)).padding(8).width(Fill)).id(self.detail.clone()))
+            .max_height(DETAIL_HEIGHT)
+            .style(style::inset);
         let what = column![paragraph(wording::class(card.class)), note(format!("{} · {}", card.tool, card.target))];
         let hint = if has_focus { t!("approval-keys") } else { t!("approval-focus", key = Command::Review.key()) };
         let choices = Column::with_children(DECISIONS.into_iter().enumerate().map(choice)).spacing(4);
         let content = column![header.spacing(8).align_y(Center), clipped(what.spacing(2)), detail, choices, note(hint)];
-        container(content.spacing(8)).padding(12).width(340).style(style::card(|tokens| tokens.ai)).into()
+        container(content.spacing(8)).padding(12).width(Fill).style(style::card(|tokens| tokens.ai)).into()
     }
 }

@@ -9,7 +9,6 @@ use benchside_widgets::controls::{
 };
 use benchside_widgets::fonts::Icon;
 use benchside_widgets::keyboard::Press;
-use benchside_widgets::style;
 use iced::keyboard::Key;
 use iced::keyboard::key::Named;
 use iced::widget::{Column, column, container, mouse_area, row};
@@ -18,7 +17,6 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 pub const FIELD: &str = "activity";
-const WIDTH: f32 = 300.0;
 const ONLY: [Only; 4] = [Only::All, Only::Ai, Only::Person, Only::Failed];
 /// Enough to fill a tall window. Every row is built again for each frame of a terminal.
 const ROWS: usize = 32;
@@ -124,7 +122,7 @@ impl Activity {
             divider(),
             mouse_area(clipped(list).height(Fill)).on_scroll(wheel),
         ];
-        container(panel).width(WIDTH).style(style::filled(|tokens| tokens.chrome)).into()
+        panel.into()
     }
 }
 

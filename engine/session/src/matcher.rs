@@ -49,28 +49,33 @@ impl Matcher {
 
     /// Looks in a line that may still grow.
     pub(crate) fn peek(&self, line: &str) -> Option<Match> {
-        if self.before.is_empty() {
-            return self.pattern.find(line).map(|found| Match { text: found.as_str().into(), end: found.end() });
+        match self.before.len() {
+            0 => self.first_past(line, 0),
+            known => self.first_past(&(self.before.clone() + line), known),
         }
-        let text = self.before.clone() + line;
-        let found = self.pattern.find_iter(&text).find(|found| found.end() > self.before.len())?;
-        Some(Match { text: found.as_str().into(), end: found.end() - self.before.len() })
+    }
+
+    /// The first match that does not lie wholly in the `known` bytes at the start.
+    fn first_past(&self, text: &str, known: usize) -> Option<Match> {
+        let found = self.pattern.find_iter(text).find(|found| found.end() > known || known == 0)?;
+        Some(Match { text: found.as_str().into(), end: found.end() - known })
     }
 
     /// Looks in a finished line, or in a piece of one that `continues`.
     pub(crate) fn take(&mut self, line: &str, continues: bool) -> Option<Match> {
-        let with_line_feed = (self.spans_lines && !continues).then(|| format!("{line}\n"));
-        let line = with_line_feed.as_deref().unwrap_or(line);
-        let found = self.peek(line);
-        if self.spans_lines || continues {
-            self.before.push_str(line);
-            if self.before.len() > self.reach {
-                let cut = self.before.floor_char_boundary(self.before.len() - self.reach / 2);
-                let line_start = self.before[cut..].find('\n').map_or(cut, |line_feed| cut + line_feed + 1);
-                self.before.drain(..line_start);
-            }
-        } else {
+        let known = self.before.len();
+        if known == 0 && !self.spans_lines && !continues {
+            return self.peek(line);
+        }
+        self.before.push_str(line);
+        self.before.extend((self.spans_lines && !continues).then_some('\n'));
+        let found = self.first_past(&self.before, known);
+        if !self.spans_lines && !continues {
             self.before.clear();
+        } else if self.before.len() > self.reach {
+            let cut = self.before.floor_char_boundary(self.before.len() - self.reach / 2);
+            let line_start = self.before[cut..].find('\n').map_or(cut, |line_feed| cut + line_feed + 1);
+            self.before.drain(..line_start);
         }
         found
     }

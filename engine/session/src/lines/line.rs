@@ -54,7 +54,12 @@ impl Line {
 
     pub fn text_of(&self, cells: Range<usize>) -> String {
         let mut text = String::with_capacity(cells.len().min(self.cells.len()));
-        self.characters(cells).for_each(|(_, character)| text.push(character));
+        if self.combining.is_empty() {
+            let cells = self.cells.iter().take(cells.end).skip(cells.start);
+            text.extend(cells.map(|cell| cell.character).filter(|character| *character != COVERED));
+        } else {
+            text.extend(self.characters(cells).map(|(_, character)| character));
+        }
         text
     }
 

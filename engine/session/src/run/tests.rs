@@ -247,6 +247,25 @@ fn with_no_prompt_a_pattern_or_silence_ends_it() {
 }
 
 #[test]
+fn any_stream_gives_one_result_however_it_is_cut() {
+    let pieces = ["go", "dut> ", "> ", "\r\n", "\r\n", "\x1b[?2004h", "Password:", LOG, ERASE, "温", "--More--"];
+    for seed in 0..400 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let mut stream = Vec::new();
+        for _ in 0..12 {
+            stream.extend(rng.choice(pieces).unwrap().bytes());
+            let noise = rng.usize(..3);
+            stream.extend(crate::lines::tests::random_terminal_output(&mut rng, noise));
+        }
+        let (case, command) = (
+            at(rng.choice(["dut> ", "", "> "]).unwrap()),
+            rng.choice(["go", "", "温 abcdefghijklm abcdefghijklm"]).unwrap(),
+        );
+        assert_eq!(case.once(command, &cuts(&stream, &mut rng)), case.once(command, &[&stream]), "seed {seed}");
+    }
+}
+
+#[test]
 fn a_question_ends_it_and_is_in_the_output() {
     for question in ["--More--", "Password:", "Erase? [y/N]"] {
         let expected = format!("text\n{question}");

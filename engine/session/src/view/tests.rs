@@ -47,6 +47,32 @@ fn where_scrollback_meets_the_screen_no_line_is_doubled_or_left_out() {
 }
 
 #[test]
+fn any_output_can_be_scrolled_through_and_read_to_its_end() {
+    for seed in 0..200 {
+        let (device, mut rng) = (Detached::new(), fastrand::Rng::with_seed(seed));
+        for _ in 0..4 {
+            let mut view = view_of(&device, rng.u16(2..30), rng.u16(1..9));
+            device.receive(&crate::lines::tests::random_terminal_output(&mut rng, 150));
+            device.receive(&(0..60).map(|_| rng.u8(..)).collect::<Vec<_>>());
+            for scroll in [Scroll::Rows(-rng.i32(0..40)), Scroll::Fraction(rng.f32()), Scroll::Pages(1)] {
+                view.scroll(scroll);
+                assert!(view.frame().rows.is_sorted_by(|above, below| above.place < below.place), "seed {seed}");
+            }
+            let found = view.find("abc", None, true, || true).unwrap();
+            assert!(found.is_none_or(|found| found.start < found.end), "seed {seed}");
+        }
+        let mut cursor = 0;
+        while cursor < device.session.cursor() {
+            let page = device.session.read(Some(cursor), crate::Format::Text, rng.usize(1..200)).unwrap();
+            assert!(
+                std::mem::replace(&mut cursor, page.cursor) < page.cursor,
+                "seed {seed}: paging is stuck at {cursor}"
+            );
+        }
+    }
+}
+
+#[test]
 fn a_line_of_any_length_can_be_copied_whole() {
     let (device, line) = (Detached::new(), "0123456789".repeat(20_000));
     let mut view = view_of(&device, 37, 5);
