@@ -57,6 +57,11 @@ impl Lines {
         self.editor.start_afresh(cursor);
     }
 
+    /// Numbers lines on from here as if this many line feeds had been read.
+    pub fn count_from(&mut self, line_feeds: u64) {
+        self.editor.line_feeds = line_feeds;
+    }
+
     /// Drops the text so far, but not a half-read character or sequence.
     pub fn forget(&mut self) {
         self.editor.start_afresh(self.position);

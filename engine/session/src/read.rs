@@ -194,6 +194,18 @@ mod tests {
     }
 
     #[test]
+    fn line_numbers_and_cursors_hold_after_the_start_is_dropped() {
+        let device = Detached::new();
+        device.receive(b"one\ntwo\n");
+        device.session.transcript.drop_oldest();
+        device.receive(b"three\n");
+        let found = device.session.search(Matcher::new("e").unwrap(), 9, 8000, &device.session.stopper()).unwrap();
+        assert_eq!((found.total, found.gap, found.matches[0].line, found.matches[0].cursor), (1, Some(8), 3, 8));
+        let page = device.session.read(Some(0), Format::Text, 99).unwrap();
+        assert_eq!((page.text.as_str(), page.gap), ("three\n", Some(8)));
+    }
+
+    #[test]
     fn a_search_counts_all_and_lists_some() {
         let device = Detached::new();
         device.receive(b"ok\r\n\x1b[31mfail 1\x1b[m\r\nok\r\nfail 2\r\nfail 3");

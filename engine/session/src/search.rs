@@ -103,9 +103,7 @@ impl Session {
     /// Counts every matching line, and lists the first ones that fit.
     pub fn search(&self, matcher: Matcher, limit: usize, mut room: usize, stop: &Stop) -> Result<Found> {
         const FIELDS: usize = 48;
-        let (start, end) = (self.transcript.start(), self.transcript.end());
-        let first_line = self.transcript.stamp_at(start).map_or(0, |stamp| stamp.lines) + 1;
-        let from = Checkpoint { size: self.size(), ..self.screen.lock().state_at(start) };
+        let (from, end) = (Checkpoint { size: self.size(), ..Checkpoint::default() }, self.transcript.end());
         let mut reader = Reader::new(&self.transcript, from, self.is_device());
         let (mut matcher, mut found, mut last_counted) = (matcher.within_lines(), Found::default(), None);
         let mut look = |line: &Line, unfinished: bool| {
@@ -120,7 +118,7 @@ impl Session {
             match room.checked_sub(budget::cost(text) + FIELDS).filter(|_| found.matches.len() < limit) {
                 Some(left) if found.omitted == 0 => {
                     room = left;
-                    let (text, number) = (text.trim_end().into(), first_line + line.number);
+                    let (text, number) = (text.trim_end().into(), line.number + 1);
                     found.matches.push(FoundLine { text, line: number, cursor: line.start });
                 }
                 _ => found.omitted += 1,
@@ -130,7 +128,7 @@ impl Session {
             stop.check()?;
             std::iter::from_fn(|| reader.lines.pop_ended()).for_each(|line| look(&line, false));
         }
-        let lost = start + reader.lost;
+        let lost = reader.lost;
         reader.lines.finish().iter().filter(|line| !line.cells.is_empty()).for_each(|line| look(line, true));
         Ok(Found { gap: (lost > 0).then_some(lost), ..found })
     }

@@ -29,7 +29,7 @@ pub struct Editor {
     pub keeps_drafts: bool,
     /// Where a line editor last turned bracketed paste on, as a line's start and a cell, until it turns it off.
     pub editing_from: Option<(u64, usize)>,
-    line_feeds: u64,
+    pub line_feeds: u64,
     /// The text has just filled a row, and the terminal's cursor is still on that row.
     fills_row: bool,
     /// The sender has shown that it knows where this line wraps. Until then CR means the start of the line,

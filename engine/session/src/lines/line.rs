@@ -37,7 +37,7 @@ pub struct Line {
     /// The transcript cursors of its first byte, and just after its last.
     pub start: u64,
     pub end: u64,
-    /// Line feeds between where reading began and this line.
+    /// Line feeds before it, if reading began at cursor 0.
     pub number: u64,
     pub cells: Vec<Cell>,
     /// Zero-width characters with the index of their cell, in the order of the cells.

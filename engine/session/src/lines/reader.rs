@@ -61,6 +61,7 @@ impl<'a> Reader<'a> {
         if start > position {
             let resume = start.min(limit);
             self.lost += resume - position;
+            self.transcript.stamp_at(resume).inspect(|stamp| self.lines.count_from(stamp.lines));
             self.lines.restart_at(resume);
             return true;
         }

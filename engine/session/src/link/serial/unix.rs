@@ -32,7 +32,9 @@ pub fn open(name: &str, builder: SerialPortBuilder) -> Result<(Port, Wire, Optio
     let port = builder.open_native().map_err(|cause| match cause.kind() {
         ErrorKind::NoDevice => busy(name, &device),
         ErrorKind::Io(io::ErrorKind::NotFound) => missing(name),
-        ErrorKind::Io(io::ErrorKind::PermissionDenied) => forbidden(name, metadata.gid()),
+        ErrorKind::Io(io::ErrorKind::PermissionDenied) => {
+            forbidden(name, metadata.gid(), &fs::read_to_string("/etc/group").unwrap_or_default())
+        }
         _ => Error::new(Code::Failed, format!("could not open {name}: {cause}")),
     })?;
     let failed = |cause: io::Error| Error::new(Code::Failed, format!("could not set up {name}: {cause}"));
@@ -88,12 +90,16 @@ fn latency(device: &Path) -> Duration {
     milliseconds.map_or(ADAPTER_LATENCY, |milliseconds| Duration::from_millis(milliseconds + 2))
 }
 
-fn forbidden(name: &str, group_id: u32) -> Error {
-    let (groups, group_id) = (fs::read_to_string("/etc/group").unwrap_or_default(), group_id.to_string());
-    let group = groups.lines().find(|line| line.split(':').nth(2) == Some(&group_id));
-    let group = group.and_then(|line| line.split(':').next()).unwrap_or(&group_id);
+fn forbidden(name: &str, group_id: u32, groups: &str) -> Error {
+    let id = group_id.to_string();
+    let group = groups.lines().find(|line| line.split(':').nth(2) == Some(&id));
+    let group = group.and_then(|line| line.split(':').next()).unwrap_or(&id);
+    let mend = match group_id {
+        0 => "add a udev rule that gives it to a group of yours, such as dialout".into(),
+        _ => format!("run `sudo usermod -aG {group} $USER`, then log in again"),
+    };
     Error::new(Code::Permission, format!("{name} belongs to the group {group}, and this user may not open it"))
-        .hint(format!("run `sudo usermod -aG {group} $USER`, then log in again"))
+        .hint(mend)
 }
 
 /// The exclusive flag would outlive us if the other side of a pty keeps it open.
@@ -107,8 +113,7 @@ pub fn release(port: &mut Port) {
 mod tests {
     #[test]
     fn missing_permission_names_the_group_to_join() {
-        let error = super::forbidden("/dev/ttyUSB0", 0);
-        let hint = error.hint.unwrap();
-        assert!(hint.contains("-aG root ") || hint.contains("-aG wheel "), "{hint}");
+        let hint = |group| super::forbidden("/dev/ttyUSB0", group, "root:x:0:\nuucp:x:14:me\n").hint.unwrap();
+        assert!(hint(14).contains("usermod -aG uucp ") && !hint(0).contains("usermod"));
     }
 }
