@@ -1,0 +1,42 @@
+/* The registers and instructions of the nRF51822 that this firmware uses. */
+#pragma once
+
+#include <stdint.h>
+
+#define REGISTER(address) (*(volatile uint32_t *)(address))
+
+#define UART_STARTRX REGISTER(0x40002000)
+#define UART_STARTTX REGISTER(0x40002008)
+#define UART_RXDRDY REGISTER(0x40002108)
+#define UART_TXDRDY REGISTER(0x4000211C)
+#define UART_INTENSET REGISTER(0x40002304)
+#define UART_INTENCLR REGISTER(0x40002308)
+#define UART_ENABLE REGISTER(0x40002500)
+#define UART_PSELTXD REGISTER(0x4000250C)
+#define UART_PSELRXD REGISTER(0x40002514)
+#define UART_RXD REGISTER(0x40002518)
+#define UART_TXD REGISTER(0x4000251C)
+#define UART_BAUDRATE REGISTER(0x40002524)
+#define UART_IRQ 2
+
+#define TIMER_START REGISTER(0x40008000)
+#define TIMER_CAPTURE1 REGISTER(0x40008044)
+#define TIMER_COMPARE0 REGISTER(0x40008140)
+#define TIMER_INTENSET REGISTER(0x40008304)
+#define TIMER_BITMODE REGISTER(0x40008508)
+#define TIMER_PRESCALER REGISTER(0x40008510)
+#define TIMER_CC0 REGISTER(0x40008540)
+#define TIMER_CC1 REGISTER(0x40008544)
+#define TIMER_IRQ 8
+
+#define GPIO_OUTSET REGISTER(0x50000508)
+#define GPIO_OUTCLR REGISTER(0x5000050C)
+#define GPIO_DIRSET REGISTER(0x50000518)
+
+#define NVIC_ISER REGISTER(0xE000E100)
+#define SCB_AIRCR REGISTER(0xE000ED0C)
+
+#define MASK_INTERRUPTS() __asm__ volatile("cpsid i" ::: "memory")
+#define UNMASK_INTERRUPTS() __asm__ volatile("cpsie i" ::: "memory")
+#define WAIT_FOR_INTERRUPT() __asm__ volatile("wfi" ::: "memory")
+#define MEMORY_BARRIER() __asm__ volatile("dmb" ::: "memory")
