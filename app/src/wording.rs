@@ -1,6 +1,8 @@
 //! The engine's typed facts, in the user's words.
 
-use benchside_model::{Class, Code, Endpoint, Entry, Kind, LineEnding, Mode, SessionInfo, SessionState};
+use benchside_model::{
+    Class, Code, DEMO_PORT, Endpoint, Entry, Kind, LineEnding, Mode, Port, SessionInfo, SessionState,
+};
 use benchside_widgets::fonts::Icon;
 use benchside_widgets::theme::Tone;
 
@@ -64,6 +66,14 @@ pub fn kind_icon(kind: Kind) -> Icon {
         Kind::Serial => Icon::Usb,
         Kind::Shell => Icon::Shell,
         Kind::Tcp => Icon::Network,
+    }
+}
+
+/// What is behind a port, if that is known.
+pub fn device(port: &Port) -> Option<String> {
+    match &port.usb {
+        Some(usb) => Some(usb.product.clone().unwrap_or_else(|| usb.id.clone())),
+        None => (port.port == DEMO_PORT).then(|| t!("demo-board")),
     }
 }
 

@@ -70,6 +70,7 @@ sessions = Sessions
 sessions-none = None open
 ports = Ports
 ports-none = Plug in a board and it shows here.
+demo-board = Virtual nRF51822
 kind-serial = Serial
 kind-shell = Shell
 kind-tcp = TCP

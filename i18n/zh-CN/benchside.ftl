@@ -70,6 +70,7 @@ sessions = 会话
 sessions-none = 暂无会话
 ports = 串口
 ports-none = 插入开发板后会显示在这里。
+demo-board = 虚拟 nRF51822
 kind-serial = 串口
 kind-shell = 终端
 kind-tcp = TCP

@@ -8,6 +8,7 @@ mod support;
 mod command_line;
 mod completion;
 mod consoles;
+mod demo;
 mod gate;
 mod mcp;
 mod ports;

@@ -50,7 +50,7 @@ impl Bench {
             self.overview.sessions.is_empty().then(|| none(t!("sessions-none"))),
             section(t!("ports")),
             Column::with_children(ports),
-            self.overview.ports.is_empty().then(|| none(t!("ports-none"))),
+            self.overview.ports.iter().all(|port| port.usb.is_none()).then(|| none(t!("ports-none"))),
         ];
         let name = container(clipped(heading(self.workspace.name()))).padding([0, 12]).center_y(BAR_HEIGHT);
         let panel = column![name, scroll(lists.padding([0, 4])).height(Fill)];
@@ -71,8 +71,7 @@ impl Bench {
 
     fn port_row<'a>(&self, port: &Port) -> Element<'a, Message> {
         let open = self.session_on(&port.port);
-        let usb = port.usb.as_ref().map(|usb| note(usb.product.clone().unwrap_or_else(|| usb.id.clone())));
-        let names = column![label(port.port.trim_start_matches("/dev/").to_owned()), usb];
+        let names = column![label(port.port.trim_start_matches("/dev/").to_owned()), wording::device(port).map(note)];
         let content =
             row![icon(Icon::Plug, |tokens| tokens.muted), clipped(names), open.map(|_| dot(|tokens| tokens.good))];
         let message = open

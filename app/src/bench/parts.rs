@@ -32,7 +32,7 @@ impl Bench {
         });
         let ports = self.overview.ports.iter().filter(|port| self.session_on(&port.port).is_none()).map(|port| Item {
             name: t!("palette-open-port", name = port.port.as_str()),
-            hint: port.usb.as_ref().and_then(|usb| usb.product.clone()).unwrap_or_default(),
+            hint: crate::wording::device(port).unwrap_or_default(),
             pick: Pick::Port(port.port.clone()),
         });
         let at = if for_split { 0 } else { 2 };

@@ -21,6 +21,10 @@ pub struct Arguments {
     #[arg(long, value_name = "N", requires = "targets", value_parser = clap::value_parser!(u32).range(1..))]
     pub baud: Option<u32>,
 
+    /// Opens a sample workspace with a virtual board running
+    #[arg(long, conflicts_with = "targets")]
+    pub demo: bool,
+
     /// Runs a program in a terminal; all that follows is its arguments
     #[arg(short = 'e', value_name = "PROGRAM", num_args = 1.., allow_hyphen_values = true)]
     pub execute: Vec<String>,

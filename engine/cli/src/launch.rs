@@ -1,8 +1,8 @@
 //! What a command line asks to have opened in windows.
 
 use crate::arguments::Arguments;
-use benchside_model::{Class, Error, Result};
-use benchside_workspace::{Home, Workspace};
+use benchside_model::{Class, DEMO_PORT, Error, Result};
+use benchside_workspace::{Home, Workspace, create_private_folder};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::BTreeSet;
@@ -35,7 +35,10 @@ impl Launch {
         }
         let mut workspaces =
             folders.iter().map(|folder| Ok(Workspace::at(home, folder)?.root)).collect::<Result<Vec<_>>>()?;
-        if workspaces.is_empty() {
+        if arguments.demo {
+            create_private_folder(&home.demo())?;
+            workspaces.push(Workspace::at(home, &home.demo())?.root);
+        } else if workspaces.is_empty() {
             workspaces.push(crate::workspace(home, None).await?.root);
         }
         // The process that opens these may be in another folder.
@@ -43,6 +46,7 @@ impl Launch {
             |path: &Path| std::path::absolute(path).ok().filter(|_| cfg!(unix)).unwrap_or_else(|| path.into());
         let serial = |port: &&PathBuf| json!({ "kind": "serial", "port": absolute(port).to_string_lossy(), "baud": arguments.baud });
         let mut sessions: Vec<Value> = ports.iter().map(serial).collect();
+        sessions.extend(arguments.demo.then(|| json!({ "kind": "serial", "port": DEMO_PORT })));
         let mut command = arguments.execute;
         if let Some(program) = command.first_mut() {
             if program.contains('/') {

@@ -50,6 +50,10 @@ impl Endpoint {
         }
     }
 
+    pub fn is_demo(&self) -> bool {
+        matches!(self, Self::Serial { port, .. } if port == DEMO_PORT)
+    }
+
     /// A short name with no folder or arguments in it.
     pub fn title(&self) -> String {
         let first_word = |text: &str| text.chars().take_while(|c| !c.is_whitespace()).take(64).collect::<String>();
@@ -168,6 +172,9 @@ pub struct SessionInfo {
     /// Why the link is down, or the transcript is not reaching the disk.
     pub trouble: Option<String>,
 }
+
+/// The serial port of a workspace's own demo board.
+pub const DEMO_PORT: &str = "demo";
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Port {

@@ -19,6 +19,7 @@ const WRITE_PATIENCE: Duration = Duration::from_millis(20);
 /// Between two writes of one reply on a pty there is at most a switch of threads.
 const PTY_SETTLE: Duration = Duration::from_micros(120);
 
+/// Other crates implement this to make a session of a byte stream that they own.
 pub trait Link: Send + Sync {
     /// Waits for bytes. It may give 0 without cause, and gives an error once the link is gone.
     fn read(&self, buffer: &mut [u8]) -> io::Result<usize>;

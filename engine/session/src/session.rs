@@ -80,14 +80,16 @@ pub struct Session {
 }
 
 impl Session {
-    /// `on_change` is called, from any thread, when `info` may have changed.
+    /// Opens the endpoint, unless it is handed the link. `on_change` is called, from any thread, when `info` may
+    /// have changed.
     pub fn open(
         id: SessionId,
         setup: Setup,
+        link: Option<Arc<dyn Link>>,
         archive: &Arc<Archive>,
         on_change: impl Fn() + Send + Sync + 'static,
     ) -> Result<Arc<Self>> {
-        let link = link::open(&setup.endpoint, Size::default())?;
+        let link = link.map_or_else(|| link::open(&setup.endpoint, Size::default()), Ok)?;
         let transcript = archive.begin(&id, &setup);
         let session = Self::assemble(id, setup, Some(link), transcript, archive, Box::new(on_change));
         threads::start(&session).inspect_err(|_| session.close())?;

@@ -32,6 +32,11 @@ impl Home {
         self.config.join("settings.toml")
     }
 
+    /// The sample workspace.
+    pub fn demo(&self) -> PathBuf {
+        self.data.join("demo")
+    }
+
     /// `root` must be canonical, so that one folder has one identity.
     pub fn workspace(&self, root: &Path) -> WorkspaceFiles {
         WorkspaceFiles { folder: self.data.join("workspaces").join(short_hash(root.as_os_str().as_encoded_bytes())) }

@@ -1,8 +1,9 @@
 //! The one task of a workspace, and the handle by which everything else reaches it.
 
+use crate::demo::Demo;
 use crate::ledger::BATCH_DELAY;
 use crate::state::{CLIENT_LINGERS, State};
-use benchside_model::{Code, Error, Overview, Result, SessionId};
+use benchside_model::{Code, DEMO_PORT, Error, Overview, Port, Result, SessionId};
 use benchside_session::{Archive, Session, list_ports, on_hot_plug};
 use benchside_store::Database;
 use std::collections::HashMap;
@@ -33,6 +34,7 @@ pub struct Shared {
     pub(crate) session_changed: Arc<Notify>,
     /// The window whose view sets each session's size.
     pub(crate) sizers: parking_lot::Mutex<HashMap<SessionId, u64>>,
+    pub(crate) demo: Demo,
     pub(crate) opening_port: Mutex<()>,
     pub(crate) flushing: Mutex<()>,
     pub(crate) stopped: CancellationToken,
@@ -61,7 +63,7 @@ impl Engine {
     pub(crate) fn start(root: PathBuf, database: Database, archive: Arc<Archive>, state: State) -> Self {
         let (steps, queue) = mpsc::channel(QUEUED_STEPS);
         let overview = watch::Sender::new(Arc::new(state.overview()));
-        let (session_changed, sizers, opening_port, flushing, stopped) = Default::default();
+        let (session_changed, sizers, demo, opening_port, flushing, stopped) = Default::default();
         let shared = Shared {
             root,
             database,
@@ -69,6 +71,7 @@ impl Engine {
             overview,
             session_changed,
             sizers,
+            demo,
             opening_port,
             flushing,
             stopped,
@@ -142,7 +145,8 @@ impl Engine {
     }
 
     pub(crate) async fn refresh_ports(&self) -> Result<()> {
-        let ports = off_task(|| Ok(list_ports())).await?;
+        let mut ports = off_task(|| Ok(list_ports())).await?;
+        ports.push(Port { port: DEMO_PORT.into(), usb: None });
         self.ask(|state| (state.ports, state.changed) = (ports, true)).await
     }
 

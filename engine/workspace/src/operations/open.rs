@@ -9,8 +9,8 @@ use crate::ledger::new_id;
 use crate::operation::{Effect, Operation};
 use crate::state::State;
 use benchside_model::{
-    Actor, Class, Code, Endpoint, Error, Flow, Kind, LineEnding, Parity, Reading, Result, SessionId, SessionState,
-    limits, wire_name,
+    Actor, Class, Code, DEMO_PORT, Endpoint, Error, Flow, Kind, LineEnding, Parity, Reading, Result, SessionId,
+    SessionState, limits, wire_name,
 };
 use benchside_session::{Session, Setup, same_port};
 use schemars::JsonSchema;
@@ -25,7 +25,7 @@ use std::sync::Arc;
 #[serde(deny_unknown_fields)]
 pub struct Open {
     kind: Kind,
-    /// serial: such as /dev/ttyACM0 or COM3
+    /// serial: such as /dev/ttyACM0 or COM3; `demo` is a virtual board
     port: Option<String>,
     /// serial: 115200 8N1 with DTR and RTS up, unless set
     baud: Option<u32>,
@@ -72,7 +72,7 @@ impl Open {
         Ok(match self.kind {
             Kind::Serial => {
                 let (port, line) = (required(&self.port, "port")?, self.line().applied_to(Default::default()));
-                let is_relative = cfg!(unix) && !port.starts_with('/');
+                let is_relative = cfg!(unix) && !port.starts_with('/') && port != DEMO_PORT;
                 Endpoint::Serial { port: if is_relative { root.join(port).display().to_string() } else { port }, line }
             }
             Kind::Shell => Endpoint::Shell { command: self.command.clone().unwrap_or_default(), folder: root.into() },
@@ -120,8 +120,12 @@ impl Open {
             private: self.private,
             ..Setup::new(endpoint)
         };
-        let (archive, changed) = (engine.archive.clone(), engine.session_changed.clone());
-        let opened = off_task(move || Session::open(id, setup, &archive, move || changed.notify_one())).await;
+        let (shared, changed) = (engine.clone(), engine.session_changed.clone());
+        let open = move || {
+            let link = setup.endpoint.is_demo().then(|| shared.demo.uart()).transpose()?;
+            Session::open(id, setup, link, &shared.archive, move || changed.notify_one())
+        };
+        let opened = off_task(open).await;
         let (listed, actor, granted) = (opened.clone().ok(), call.actor.clone(), call.granted.clone());
         let list = move |state: &mut State| {
             if let (Actor::Ai(caller), Some(session), Some(need)) = (&actor, &listed, granted)
@@ -155,6 +159,7 @@ impl Operation for Open {
             return Ok(need_on(&session, Class::Observe));
         }
         let (class, target, detail) = match &endpoint {
+            _ if endpoint.is_demo() => (Class::Device, DEMO_PORT.into(), String::new()),
             Endpoint::Serial { port, line } => {
                 let level = |up| if up { "on" } else { "off" };
                 (
