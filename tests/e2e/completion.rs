@@ -71,10 +71,15 @@ fn a_pause_is_not_an_end_even_right_after_the_prompts_text() {
 #[test]
 fn a_reply_that_comes_a_byte_at_a_time_is_the_same() {
     let device = Device::console(true, |_, wire| {
-        _ = "\r\n# 温度\r\n\x1b[1mok\x1b[m\r\n# ".bytes().fold(wire, |wire, byte| wire.send([byte]).pause(1))
+        _ = "\r\nthe first line of the reply\r\n# 温度\r\n\x1b[1mok\x1b[m\r\n# "
+            .bytes()
+            .fold(wire, |wire, byte| wire.send([byte]).pause(1))
     });
     let (_bench, mut ai, session) = on(&device);
-    assert_eq!([ai.run(&session, "a"), ai.run(&session, "b")], [["# 温度\nok", "prompt"]; 2]);
+    assert_eq!(
+        [ai.run(&session, "a"), ai.run(&session, "b")],
+        [["the first line of the reply\n# 温度\nok", "prompt"]; 2]
+    );
 }
 
 #[test]

@@ -62,11 +62,14 @@ fn a_port_has_one_user_and_the_error_names_the_holder() {
 
 #[test]
 fn what_is_not_a_port_is_not_opened() {
-    let bench = Bench::serving("connect");
+    let bench = Bench::serving("connect,host");
     std::fs::write(bench.path("work/notes"), "text").unwrap();
     let mut ai = bench.ai("test");
     assert_eq!(ai.refused("session_open", json!({ "kind": "serial", "port": "notes" })), "invalid_argument");
     assert_eq!(ai.refused("session_open", json!({ "kind": "serial", "port": "missing" })), "not_found");
+    let shell = ai.open(json!({ "kind": "shell" }));
+    let [terminal, _] = ai.run(&shell, "tty");
+    assert_eq!(ai.refused("session_open", json!({ "kind": "serial", "port": terminal })), "port_busy");
 }
 
 #[test]

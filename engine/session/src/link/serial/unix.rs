@@ -48,13 +48,8 @@ pub fn open(name: &str, builder: SerialPortBuilder) -> Result<(Port, Wire, Optio
 /// A pty's other side often keeps the port open too, so there only an exclusive holder or a login counts.
 fn is_taken(device: &Path, is_pty: bool) -> bool {
     let holders = holders::of(device);
-    match is_pty {
-        false => !holders.is_empty(),
-        true => {
-            holders::is_someones_terminal(device) && !holders.is_empty()
-                || holders.iter().any(|holder| !holder.runs_a_pty) && is_marked_exclusive(device)
-        }
-    }
+    let has_rival = holders.iter().any(|holder| !is_pty || !holder.runs_a_pty);
+    has_rival && (!is_pty || holders::is_someones_terminal(device) || is_marked_exclusive(device))
 }
 
 #[cfg(target_os = "linux")]
