@@ -117,3 +117,23 @@ impl Shared {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use std::time::Duration;
+
+    #[test]
+    fn the_thread_ends_with_the_last_handle() {
+        let board = Board::new().unwrap();
+        let (shared, uart) = (Arc::downgrade(&board.power.0), board.uart());
+        drop(board);
+        assert!(uart.read(&mut [0]).is_ok());
+        drop(uart);
+        let deadline = Instant::now() + Duration::from_secs(60);
+        while shared.strong_count() > 0 {
+            assert!(Instant::now() < deadline);
+            std::thread::yield_now();
+        }
+    }
+}

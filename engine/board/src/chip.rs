@@ -130,3 +130,46 @@ impl Chip {
         !self.is_stopped() && self.cpu.wake()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::bus::Width;
+    use fastrand::Rng;
+
+    fn address(random: &mut Rng) -> u32 {
+        let regions = [0, 0x0003_FF00, 0x1000_1000, 0x2000_0000, 0x2000_3F00, 0x5000_0000, 0xE000_1000, 0xE000_2000];
+        match random.u8(..8) {
+            0 => random.u32(..),
+            1 => u32::MAX - random.u32(..16),
+            2 => 0xE000_E000 + random.u32(..0x400) * 4,
+            3 => 0xE000_ED00 + random.u32(..0x40) * 4,
+            4 => regions[random.usize(..regions.len())] + random.u32(..0x200) * 4,
+            _ => 0x4000_0000 + [0, 2, 3, 8, 9, 30][random.usize(..6)] * 0x1000 + random.u32(..0x160) * 4,
+        }
+    }
+
+    #[test]
+    fn nothing_that_firmware_or_a_debugger_does_panics_the_host() {
+        for seed in 0..20 {
+            let mut random = Rng::with_seed(seed);
+            let mut image = [0; 4096];
+            random.fill(&mut image);
+            let mut chip = Chip::new(&image);
+            for _ in 0..20_000 {
+                let value = [random.u32(..), random.u32(..5), 0xA05F_0000 | random.u32(..16)][random.usize(..3)];
+                let width = [Width::Byte, Width::Half, Width::Word, Width::Word][random.usize(..4)];
+                _ = chip.debug_write(address(&mut random), width, value);
+                _ = chip.debug_read(address(&mut random), width);
+                chip.wires().offer_input(&[value as u8]);
+
+                chip.cpu.set_debug_register(random.u32(..32), address(&mut random));
+                chip.cpu.set_debug_register(15, random.u32(..4096));
+                chip.cpu.set_debug_register(16, random.u32(..) | 1 << 24);
+                (chip.cpu.activity, chip.control.halted) = (Activity::Running, false);
+                chip.run_until(chip.now + 1);
+                chip.idle_until(chip.now + (1 << random.u32(..40)));
+            }
+        }
+    }
+}

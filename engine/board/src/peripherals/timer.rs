@@ -115,3 +115,36 @@ impl Timer {
         1 << [16, 8, 24, 32][self.block.read(BITMODE) as usize & 3]
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn random_timer(seed: u64) -> Timer {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let mut timer = Timer::new();
+        timer.counter = random.u64(..256);
+        timer.write(BITMODE, 1);
+        timer.write(PRESCALER, random.u32(..3));
+        timer.write(SHORTS, random.u32(..16) | if random.u8(..4) == 0 { random.u32(..16) << 8 } else { 0 });
+        for channel in CHANNELS {
+            timer.write(CC0 + 4 * channel, random.u32(..256));
+        }
+        timer.write(START, 1);
+        timer
+    }
+
+    #[test]
+    fn one_long_sleep_equals_many_short_ones() {
+        let state = |timer: &Timer| {
+            (timer.counter, timer.started, [0, 4, 8, 12].map(|offset| timer.block.read(COMPARE0 + offset)))
+        };
+        for seed in 0..200 {
+            let cycles = seed * 25;
+            let (mut leaping, mut crawling) = (random_timer(seed), random_timer(seed));
+            leaping.pass_time(cycles);
+            (0..cycles).for_each(|_| crawling.pass_time(1));
+            assert_eq!(state(&leaping), state(&crawling), "seed {seed}");
+        }
+    }
+}
