@@ -84,6 +84,21 @@ fn a_workspace_has_one_owner_and_only_it_grants() {
 }
 
 #[test]
+fn a_program_handed_to_a_running_benchside_keeps_its_folder_and_environment() {
+    let (screen, bench) = (Screen::new(), Bench::new());
+    let _window = screen.open(&bench, &["--allow", "host"]);
+    std::fs::create_dir(bench.path("work/src")).unwrap();
+    let mut launch = bench.command(&["-e", "sh", "-c", "echo $SDK in ${PWD##*/}"]);
+    assert_eq!(
+        outcome(launch.env("DISPLAY", &screen.display).env("SDK", "v5").current_dir(bench.path("work/src"))).0,
+        0
+    );
+    let mut ai = bench.ai("test");
+    let session = ai.sessions()[0]["session"].as_str().unwrap().to_owned();
+    ai.wait_for(&session, "^v5 in src$");
+}
+
+#[test]
 fn mistakes_are_named_before_any_window_opens() {
     let (screen, bench) = (Screen::new(), Bench::new());
     let cases: [(&[&str], i32, &str); 5] = [

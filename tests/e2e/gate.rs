@@ -31,6 +31,7 @@ fn what_is_the_persons_stays_theirs_whatever_is_allowed() {
         ("policy", json!({ "mode": "automatic" })),
         ("privacy", json!({ "session": session, "private": false })),
         ("session_open", json!({ "kind": "shell", "private": true })),
+        ("session_open", json!({ "kind": "shell", "launched_from": ["/", {}] })),
         ("hand_over", json!({ "session": session })),
         ("activity", json!({ "action": "delete" })),
     ];

@@ -5,7 +5,8 @@ use benchside_model::{Class, DEMO_PORT, Error, Result};
 use benchside_workspace::{Home, Workspace, create_private_folder};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -52,7 +53,11 @@ impl Launch {
             if program.contains('/') {
                 *program = absolute(Path::new(program)).to_string_lossy().into();
             }
-            sessions.push(json!({ "kind": "shell", "command": command }));
+            let folder =
+                if folders.is_empty() { std::env::current_dir().unwrap_or_default() } else { workspaces[0].clone() };
+            let text = |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
+            let environment: BTreeMap<_, _> = std::env::vars_os().filter_map(text).collect();
+            sessions.push(json!({ "kind": "shell", "command": command, "launched_from": [folder.to_string_lossy(), environment] }));
         }
         Ok(Self { workspaces, sessions, allowed: arguments.grants.classes() })
     }

@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use std::collections::BTreeMap;
 use std::fmt;
 use std::path::PathBuf;
 
@@ -35,6 +36,9 @@ pub enum Endpoint {
         /// Empty for the user's own shell.
         command: Vec<String>,
         folder: PathBuf,
+        /// Instead of this process's. It may hold secrets, so it is never stored or sent on.
+        #[serde(skip)]
+        environment: Option<BTreeMap<String, String>>,
     },
     Tcp {
         host: String,

@@ -68,7 +68,7 @@ pub fn not_serial() -> Error {
 pub fn open(endpoint: &Endpoint, size: Size) -> Result<Arc<dyn Link>> {
     match endpoint {
         Endpoint::Serial { port, line } => serial::open(port, line),
-        Endpoint::Shell { command, folder } => shell::open(command, folder, size),
+        Endpoint::Shell { command, folder, environment } => shell::open(command, folder, environment.as_ref(), size),
         Endpoint::Tcp { host } => tcp::open(host),
     }
 }

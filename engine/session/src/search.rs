@@ -55,7 +55,7 @@ impl Session {
         let present = self.transcript.end();
         let mut reader = Reader::from_cursor(self, from);
         reader.lines.keep_alternate_screen();
-        let (mut last_data, mut settled) = (Instant::now(), from);
+        let mut last_data = Instant::now();
         let (ended, found) = 'waiting: loop {
             let (tick, closed) = (self.pulse.tick(), self.state() == SessionState::Closed);
             stop.check()?;
@@ -67,7 +67,6 @@ impl Session {
                 if let Some(found) = look_in(&line, before.as_ref().unwrap_or(&matcher), now, &text) {
                     break 'waiting (Ended::Pattern, Some(found));
                 }
-                settled = line.end;
             }
             let (line, _) = reader.lines.current();
             let text = line.text();
@@ -95,8 +94,8 @@ impl Session {
         };
         let (matched, cursor) = found.unzip();
         let matched = matched.map(|text| budget::head(&text, MATCH_BYTES).to_owned());
-        // With no match the cursor stops short of an unfinished line, so that the next wait sees all of it.
-        let cursor = cursor.unwrap_or(settled).max(from);
+        // With no match the cursor stays, so that a wait for something else still sees what came.
+        let cursor = cursor.unwrap_or(from).max(from);
         Ok(Waited { ended, matched, cursor, gap: (reader.lost > 0).then_some(reader.lost) })
     }
 

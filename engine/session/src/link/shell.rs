@@ -8,6 +8,7 @@ use super::Link;
 use benchside_model::{Code, Error, Result, Size};
 use parking_lot::{Condvar, Mutex};
 use portable_pty::{ChildKiller, CommandBuilder, MasterPty, PtySize};
+use std::collections::BTreeMap;
 use std::io;
 use std::path::Path;
 use std::sync::Arc;
@@ -42,7 +43,12 @@ fn pty_size(size: Size) -> PtySize {
     PtySize { rows: size.rows, cols: size.columns, ..PtySize::default() }
 }
 
-pub fn open(command: &[String], folder: &Path, size: Size) -> Result<Arc<dyn Link>> {
+pub fn open(
+    command: &[String],
+    folder: &Path,
+    environment: Option<&BTreeMap<String, String>>,
+    size: Size,
+) -> Result<Arc<dyn Link>> {
     let program = command.first().map_or("the shell", String::as_str);
     let failed =
         |cause: &dyn std::fmt::Display| Error::new(Code::Failed, format!("could not start {program}: {cause}"));
@@ -50,6 +56,10 @@ pub fn open(command: &[String], folder: &Path, size: Size) -> Result<Arc<dyn Lin
         [] => CommandBuilder::new_default_prog(),
         _ => CommandBuilder::from_argv(command.iter().map(Into::into).collect()),
     };
+    if let Some(environment) = environment {
+        builder.env_clear();
+        environment.iter().for_each(|(name, value)| builder.env(name, value));
+    }
     builder.cwd(folder);
     builder.env("TERM", "xterm-256color");
     builder.env("COLORTERM", "truecolor");

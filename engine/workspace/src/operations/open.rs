@@ -16,7 +16,8 @@ use benchside_session::{Session, Setup, same_port};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use std::path::Path;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 /// Opens a serial port, a local shell or a raw TCP connection as a session that you share with the person.
@@ -47,6 +48,9 @@ pub struct Open {
     #[serde(default)]
     #[schemars(skip)]
     private: bool,
+    /// The person's alone too: the folder and environment of the command line that asked for a shell.
+    #[schemars(skip)]
+    launched_from: Option<(PathBuf, BTreeMap<String, String>)>,
 }
 
 impl Open {
@@ -75,7 +79,14 @@ impl Open {
                 let is_relative = cfg!(unix) && !port.starts_with('/') && port != DEMO_PORT;
                 Endpoint::Serial { port: if is_relative { root.join(port).display().to_string() } else { port }, line }
             }
-            Kind::Shell => Endpoint::Shell { command: self.command.clone().unwrap_or_default(), folder: root.into() },
+            Kind::Shell => {
+                let (folder, environment) = self.launched_from.clone().unzip();
+                Endpoint::Shell {
+                    command: self.command.clone().unwrap_or_default(),
+                    folder: folder.unwrap_or(root.into()),
+                    environment,
+                }
+            }
             Kind::Tcp => Endpoint::Tcp { host: required(&self.host, "host")? },
         })
     }
@@ -152,7 +163,7 @@ impl Operation for Open {
 
     fn need(&self, call: &Call, state: &State) -> Result<Need> {
         let endpoint = self.endpoint(&call.engine.root)?;
-        if self.private {
+        if self.private || self.launched_from.is_some() {
             return Ok(Need::new(Class::Person, &endpoint.title()));
         }
         if let Some(session) = self.existing(state, &endpoint, &call.actor)? {
