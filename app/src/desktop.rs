@@ -89,7 +89,7 @@ impl Desktop {
         }
     }
 
-    async fn open(&self, Launch { workspaces, mut sessions, allowed }: Launch) -> Result<()> {
+    async fn open(&self, Launch { workspaces, mut calls, allowed }: Launch) -> Result<()> {
         for root in workspaces {
             let (workspace, mut attached) = (Workspace::at(&self.home, &root)?, self.attached.lock().await);
             let shown = attached.get(&root).map(|attached| attached.client.clone()).filter(Client::is_attached);
@@ -99,13 +99,13 @@ impl Desktop {
                 None => own_or_attach(&workspace, &allowed).await?,
             };
             let mut opened = Opened { workspace, client: client.clone(), updates, sessions: Vec::new() };
-            for arguments in std::mem::take(&mut sessions) {
-                let reply = client.call("session_open", arguments).await;
+            for (tool, arguments) in std::mem::take(&mut calls) {
+                let reply = client.call(&tool, arguments).await;
                 if let Some(error) = reply.error() {
                     futures::future::OptionFuture::from(owner.map(Owner::shut_down)).await;
                     return Err(error);
                 }
-                opened.sessions.extend(serde_json::from_value(reply.body["session"].clone()));
+                opened.sessions.extend(serde_json::from_value(reply.body.get("session").cloned().unwrap_or_default()));
             }
             if opened.updates.is_some() {
                 attached.insert(root, Attached { client, owner });

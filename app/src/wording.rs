@@ -21,6 +21,9 @@ pub fn error(code: Code) -> String {
         Code::NoWindow => t!("error-no-window"),
         Code::InvalidArgument => t!("error-invalid"),
         Code::TooLarge => t!("error-too-large"),
+        Code::OutsideFlash => t!("error-outside-flash"),
+        Code::Locked => t!("error-locked"),
+        Code::Mismatch => t!("error-mismatch"),
         Code::Unsupported => t!("error-unsupported"),
         Code::OutcomeUnknown => t!("error-outcome-unknown"),
         Code::Storage => t!("error-storage"),
@@ -58,12 +61,14 @@ pub fn kind(kind: Kind) -> String {
         Kind::Serial => t!("kind-serial"),
         Kind::Shell => t!("kind-shell"),
         Kind::Tcp => t!("kind-tcp"),
+        Kind::Rtt => "RTT".into(),
+        Kind::Semihosting => "Semihosting".into(),
     }
 }
 
 pub fn kind_icon(kind: Kind) -> Icon {
     match kind {
-        Kind::Serial => Icon::Usb,
+        Kind::Serial | Kind::Rtt | Kind::Semihosting => Icon::Usb,
         Kind::Shell => Icon::Shell,
         Kind::Tcp => Icon::Network,
     }

@@ -112,6 +112,7 @@ impl Bench {
             Panel::Bench => self.shows_bench_panel,
             Panel::Activity => self.activity.is_some(),
             Panel::SendBar => self.shows_send_bar,
+            Panel::Probe => false,
         }
     }
 
@@ -126,6 +127,7 @@ impl Bench {
         match panel {
             Panel::Bench => self.shows_bench_panel = open,
             Panel::SendBar => self.shows_send_bar = open,
+            Panel::Probe => {}
             Panel::Activity => self.activity = open.then(|| self.activity.take().unwrap_or_default()),
         }
         self.list_activity()
@@ -143,7 +145,7 @@ impl Bench {
 
 fn focus_in(panel: Panel) -> Option<Focus> {
     match panel {
-        Panel::Bench => None,
+        Panel::Bench | Panel::Probe => None,
         Panel::Activity => Some(Focus::Activity),
         Panel::SendBar => Some(Focus::SendBar),
     }

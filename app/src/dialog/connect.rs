@@ -174,6 +174,7 @@ impl Connect {
             }
             Endpoint::Shell { command, .. } => dialog.set_text(Field::Command, shell_words::join(command)),
             Endpoint::Tcp { host } => dialog.set_text(Field::Host, host.clone()),
+            Endpoint::Rtt { .. } | Endpoint::Semihosting { .. } => {}
         }
         Self { focus: dialog.fields()[0], ..dialog }
     }
@@ -184,6 +185,7 @@ impl Connect {
             benchside_model::Kind::Serial => &[Kind, Port, Baud, DataBits, Parity, StopBits, Flow, Dtr, Rts],
             benchside_model::Kind::Shell => &[Kind, Command],
             benchside_model::Kind::Tcp => &[Kind, Host],
+            benchside_model::Kind::Rtt | benchside_model::Kind::Semihosting => &[Kind, Kind],
         };
         let fixed_once_open = if self.session.is_some() { 2 } else { 0 };
         [&own[fixed_once_open..], &[Reading, LineEnding]].concat()
@@ -287,6 +289,7 @@ impl Connect {
         match kind {
             Kind::Serial => arguments["port"] = self.text(Field::Port).into(),
             Kind::Tcp => arguments["host"] = self.text(Field::Host).into(),
+            Kind::Rtt | Kind::Semihosting => {}
             Kind::Shell => {
                 let words = shell_words::split(self.text(Field::Command));
                 arguments["command"] = words.map_err(|cause| Error::invalid(cause.to_string()))?.into();

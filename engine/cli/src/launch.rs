@@ -13,8 +13,8 @@ use std::path::{Path, PathBuf};
 pub struct Launch {
     /// Canonical, and at least one.
     pub workspaces: Vec<PathBuf>,
-    /// Arguments of `session_open`, for the first workspace.
-    pub sessions: Vec<Value>,
+    /// Tools and their arguments, for the first workspace.
+    pub calls: Vec<(String, Value)>,
     pub allowed: BTreeSet<Class>,
 }
 
@@ -59,6 +59,7 @@ impl Launch {
             let environment: BTreeMap<_, _> = std::env::vars_os().filter_map(text).collect();
             sessions.push(json!({ "kind": "shell", "command": command, "launched_from": [folder.to_string_lossy(), environment] }));
         }
-        Ok(Self { workspaces, sessions, allowed: arguments.grants.classes() })
+        let calls = sessions.into_iter().map(|arguments| ("session_open".into(), arguments)).collect();
+        Ok(Self { workspaces, calls, allowed: arguments.grants.classes() })
     }
 }

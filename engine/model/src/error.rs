@@ -22,6 +22,12 @@ pub enum Code {
     NoWindow,
     InvalidArgument,
     TooLarge,
+    /// An image has data where the chip has no flash.
+    OutsideFlash,
+    /// The chip's read protection keeps the debugger out.
+    Locked,
+    /// The chip does not hold what the ELF or image does.
+    Mismatch,
     Unsupported,
     /// The engine stopped while the call ran, so it may or may not have acted.
     OutcomeUnknown,

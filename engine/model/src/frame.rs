@@ -82,6 +82,8 @@ pub enum Gutter {
     /// The person's own bytes in a hex view, which no screenshot for an AI may show.
     Person,
     Ai,
+    /// The chip was reset.
+    Reset,
     /// The link was lost, or bytes were.
     Gap,
 }

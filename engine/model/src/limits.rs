@@ -9,3 +9,6 @@ pub const SESSIONS: usize = 256;
 pub const RESULT_BYTES: usize = 16 << 20;
 /// The most text that one selection may copy.
 pub const COPY_BYTES: usize = 16 << 20;
+pub const IMAGE_BYTES: usize = 512 << 20;
+/// An SVD file or a chip description.
+pub const DESCRIPTION_BYTES: usize = 64 << 20;

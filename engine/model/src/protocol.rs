@@ -8,7 +8,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 /// Raised whenever a message below changes shape.
-pub const PROTOCOL_VERSION: u32 = 1;
+pub const PROTOCOL_VERSION: u32 = 2;
 
 /// The first message on a socket. Its shape never changes, so that any two versions can refuse each other clearly.
 #[derive(Debug, Serialize, Deserialize)]
@@ -138,6 +138,9 @@ impl From<Error> for Reply {
 pub struct Overview {
     pub sessions: Vec<SessionInfo>,
     pub ports: Vec<Port>,
+    /// Those that are plugged in, connected or not.
+    pub found_probes: Vec<FoundProbe>,
+    pub probes: Vec<ProbeInfo>,
     pub policy: Policy,
     /// Classes granted on the command line.
     pub allowed: BTreeSet<Class>,
@@ -180,5 +183,6 @@ pub enum Arrange {
 pub enum Panel {
     Bench,
     Activity,
+    Probe,
     SendBar,
 }

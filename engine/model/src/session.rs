@@ -23,6 +23,8 @@ pub enum Kind {
     Serial,
     Shell,
     Tcp,
+    Rtt,
+    Semihosting,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -43,6 +45,15 @@ pub enum Endpoint {
     Tcp {
         host: String,
     },
+    Rtt {
+        probe: String,
+        channel: u8,
+        /// The firmware waits for room rather than dropping output, while the session is open.
+        blocking: bool,
+    },
+    Semihosting {
+        probe: String,
+    },
 }
 
 impl Endpoint {
@@ -51,6 +62,16 @@ impl Endpoint {
             Self::Serial { .. } => Kind::Serial,
             Self::Shell { .. } => Kind::Shell,
             Self::Tcp { .. } => Kind::Tcp,
+            Self::Rtt { .. } => Kind::Rtt,
+            Self::Semihosting { .. } => Kind::Semihosting,
+        }
+    }
+
+    /// The probe that carries it.
+    pub fn probe(&self) -> Option<&str> {
+        match self {
+            Self::Rtt { probe, .. } | Self::Semihosting { probe } => Some(probe),
+            _ => None,
         }
     }
 
@@ -68,6 +89,9 @@ impl Endpoint {
             }
             Self::Shell { command, .. } => command.first().map_or_else(|| "shell".into(), |program| file_name(program)),
             Self::Tcp { host } => first_word(host),
+            Self::Rtt { channel: 0, .. } => "rtt".into(),
+            Self::Rtt { channel, .. } => format!("rtt{channel}"),
+            Self::Semihosting { .. } => "semihosting".into(),
         }
     }
 }
@@ -173,7 +197,7 @@ pub struct SessionInfo {
     pub held: bool,
     /// Bytes that the device has not taken yet.
     pub queued: usize,
-    /// Why the link is down, or the transcript is not reaching the disk.
+    /// Why the link is down or silent, or the transcript is not reaching the disk.
     pub trouble: Option<String>,
 }
 

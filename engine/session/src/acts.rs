@@ -83,6 +83,10 @@ impl Acts {
         self.visit(caller).cursor
     }
 
+    pub fn move_cursor(&mut self, caller: &Caller, cursor: u64) {
+        self.visit(caller).cursor = Some(cursor);
+    }
+
     /// What others did since the caller last left.
     pub fn leave(&mut self, caller: &Caller, cursor: Option<u64>) -> Vec<Act> {
         let last = self.last;

@@ -48,6 +48,11 @@ pub trait Link: Send + Sync {
 
     fn resize(&self, _: Size) {}
 
+    /// Why nothing is coming, where the link can tell.
+    fn diagnosis(&self) -> Option<String> {
+        None
+    }
+
     fn exit_code(&self) -> Option<u32> {
         None
     }
@@ -61,6 +66,9 @@ pub trait Link: Send + Sync {
     }
 }
 
+/// Makes a link that another crate owns, at first and again after each loss.
+pub type Opener = Box<dyn Fn() -> Result<Arc<dyn Link>> + Send + Sync>;
+
 pub fn not_serial() -> Error {
     Error::new(Code::Unsupported, "only a serial session has line settings and signals")
 }
@@ -70,6 +78,7 @@ pub fn open(endpoint: &Endpoint, size: Size) -> Result<Arc<dyn Link>> {
         Endpoint::Serial { port, line } => serial::open(port, line),
         Endpoint::Shell { command, folder, environment } => shell::open(command, folder, environment.as_ref(), size),
         Endpoint::Tcp { host } => tcp::open(host),
+        Endpoint::Rtt { .. } | Endpoint::Semihosting { .. } => Err(Error::invalid("this session needs a probe")),
     }
 }
 

@@ -29,6 +29,8 @@ pub struct Page {
     pub gap: Option<u64>,
     /// Cursors in the page at which the link was lost.
     pub disconnects: Option<Vec<u64>>,
+    /// Cursors in the page at which the chip was reset.
+    pub resets: Option<Vec<u64>>,
     pub hint: Option<&'static str>,
 }
 
@@ -51,12 +53,16 @@ impl Session {
             (Format::Text, Some(from)) => (from, self.read_text(from, end, room)),
             (Format::Text, None) => self.read_tail(end, room),
         };
-        let marks = self.transcript.marks(start, page.cursor, false).into_iter();
-        let breaks = marks.filter(|mark| mark.event == Event::Disconnected).map(|mark| mark.cursor);
+        let marks = self.transcript.marks(start, page.cursor, false);
+        let cursors_of = |event: Event| {
+            let cursors = marks.iter().filter(|mark| mark.event == event).map(|mark| mark.cursor);
+            Some(cursors.take(LISTED_BREAKS).collect::<Vec<_>>()).filter(|cursors| !cursors.is_empty())
+        };
         Ok(Page {
             more: page.cursor < end,
             omitted: page.omitted.or((from.is_none() && format != Format::Screen).then_some(start)),
-            disconnects: Some(breaks.take(LISTED_BREAKS).collect::<Vec<_>>()).filter(|breaks| !breaks.is_empty()),
+            disconnects: cursors_of(Event::Disconnected),
+            resets: cursors_of(Event::Reset),
             ..page
         })
     }

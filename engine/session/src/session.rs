@@ -2,7 +2,7 @@
 
 use crate::acts::{Act, Acts};
 use crate::lease::Claims;
-use crate::link::{self, Link};
+use crate::link::{self, Link, Opener};
 use crate::pulse::Pulse;
 use crate::queue::Queue;
 use crate::run::Console;
@@ -15,7 +15,7 @@ use benchside_model::{
 use parking_lot::{FairMutex, Mutex};
 use serde::{Deserialize, Serialize};
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering};
-use std::sync::{Arc, Weak};
+use std::sync::{Arc, OnceLock, Weak};
 use std::thread::Thread;
 use std::time::{Duration, Instant};
 
@@ -73,6 +73,7 @@ pub struct Session {
     pub(crate) screen_position: AtomicU64,
     /// Not yet reported to the ledger.
     pub(crate) keystrokes: AtomicUsize,
+    pub(crate) opener: OnceLock<Opener>,
     reconfiguring: Mutex<()>,
     revision: AtomicU64,
     viewers: Mutex<Vec<Weak<Thread>>>,
@@ -80,18 +81,19 @@ pub struct Session {
 }
 
 impl Session {
-    /// Opens the endpoint, unless it is handed the link. `on_change` is called, from any thread, when `info` may
+    /// Opens the endpoint, unless it is handed the way to. `on_change` is called, from any thread, when `info` may
     /// have changed.
     pub fn open(
         id: SessionId,
         setup: Setup,
-        link: Option<Arc<dyn Link>>,
+        opener: Option<Opener>,
         archive: &Arc<Archive>,
         on_change: impl Fn() + Send + Sync + 'static,
     ) -> Result<Arc<Self>> {
-        let link = link.map_or_else(|| link::open(&setup.endpoint, Size::default()), Ok)?;
+        let link = opener.as_ref().map_or_else(|| link::open(&setup.endpoint, Size::default()), |open| open())?;
         let transcript = archive.begin(&id, &setup);
         let session = Self::assemble(id, setup, Some(link), transcript, archive, Box::new(on_change));
+        opener.into_iter().for_each(|opener| _ = session.opener.set(opener));
         threads::start(&session).inspect_err(|_| session.close())?;
         Ok(session)
     }
@@ -134,6 +136,7 @@ impl Session {
             closing: false.into(),
             screen_position: 0.into(),
             keystrokes: 0.into(),
+            opener: OnceLock::new(),
             reconfiguring: Mutex::default(),
             revision: 0.into(),
             viewers: Mutex::default(),
@@ -162,6 +165,7 @@ impl Session {
             let lanes = self.queue.lock();
             (lanes.typing.holds(), lanes.queued())
         };
+        let diagnosis = self.diagnosis();
         let status = self.status.lock();
         let Setup { endpoint, reading, line_ending, opened_by_ai, private } = status.setup.clone();
         SessionInfo {
@@ -176,8 +180,12 @@ impl Session {
             private,
             held,
             queued: if status.backlog { queued } else { 0 },
-            trouble: status.link_trouble.clone().or_else(|| self.transcript.trouble()),
+            trouble: status.link_trouble.clone().or_else(|| self.transcript.trouble()).or(diagnosis),
         }
+    }
+
+    pub fn diagnosis(&self) -> Option<String> {
+        self.link()?.diagnosis()
     }
 
     pub fn setup(&self) -> Setup {
@@ -270,6 +278,16 @@ impl Session {
         self.screen.lock().reset();
         self.transcript.mark(Event::TerminalReset);
         self.redraw();
+    }
+
+    pub fn mark_reset(&self) {
+        self.transcript.mark(Event::Reset);
+        self.redraw();
+    }
+
+    /// Sets where the caller's next wait looks from.
+    pub fn move_cursor(&self, caller: &Caller, cursor: u64) {
+        self.acts.lock().move_cursor(caller, cursor);
     }
 
     pub fn note(&self, by: &Actor, did: &'static str) {

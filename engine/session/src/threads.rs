@@ -89,10 +89,10 @@ fn receive(session: &Session, link: &dyn Link) {
     }
 }
 
-/// Waits for the screen, on a link that can be paused. A UART cannot, so a serial reader never waits.
+/// Waits for the screen, on a link that can be paused. A UART cannot, and RTT would drop bytes.
 fn may_read(session: &Session) -> bool {
     let lag = || session.cursor().saturating_sub(session.screen_position.load(Ordering::Acquire));
-    while session.kind != Kind::Serial && lag() > MAX_SCREEN_LAG && !is_closing(session) {
+    while !matches!(session.kind, Kind::Serial | Kind::Rtt) && lag() > MAX_SCREEN_LAG && !is_closing(session) {
         std::thread::sleep(Duration::from_millis(2));
     }
     !is_closing(session)
@@ -151,7 +151,7 @@ fn gather(link: &dyn Link, buffer: &mut [u8]) -> (usize, io::Result<()>) {
 
 fn reconnect(session: &Session, identity: Option<&Identity>) {
     // A port is tried often, since a board prints its banner as soon as it is back.
-    let slowest = if identity.is_some() { 2 * FIRST_RETRY } else { 40 * FIRST_RETRY };
+    let slowest = if session.kind != Kind::Tcp { 2 * FIRST_RETRY } else { 40 * FIRST_RETRY };
     let mut delay = FIRST_RETRY;
     loop {
         let due = Instant::now() + delay;
@@ -169,7 +169,7 @@ fn reconnect(session: &Session, identity: Option<&Identity>) {
             let Some(found) = identity.locate(&ports) else { continue };
             *port = found;
         }
-        let opened = link::open(&endpoint, session.size());
+        let opened = session.opener.get().map_or_else(|| link::open(&endpoint, session.size()), |open| open());
         let trouble = opened.as_ref().err().filter(|error| error.code != Code::NotFound).map(ToString::to_string);
         if std::mem::replace(&mut session.status.lock().link_trouble, trouble.clone()) != trouble {
             session.changed();

@@ -152,6 +152,7 @@ fn mark_gutters(session: &Session, strips: &mut [Strip], document: &mut dyn Docu
         let gutter = match &mark.event {
             Event::Sent { by, .. } if by.is_ai() && with_sends => Gutter::Ai,
             Event::Disconnected => Gutter::Gap,
+            Event::Reset => Gutter::Reset,
             _ => continue,
         };
         let line = strips[strips.partition_point(|strip| strip.place.line <= mark.cursor).max(1) - 1].place.line;

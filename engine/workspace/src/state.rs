@@ -86,6 +86,8 @@ impl State {
         Overview {
             sessions: self.sessions.iter().map(|session| session.info()).collect(),
             ports: self.ports.clone(),
+            found_probes: Vec::new(),
+            probes: Vec::new(),
             policy: self.gate.policy.clone(),
             allowed: self.gate.allowed.clone(),
             approvals: self.waiting.iter().map(|waiting| waiting.card.clone()).collect(),

@@ -35,6 +35,8 @@ pub enum Event {
     TerminalReset,
     Disconnected,
     Reconnected,
+    /// Of the chip.
+    Reset,
 }
 
 /// Keystrokes are kept apart so that typing does not push out the rarer marks.

@@ -88,6 +88,7 @@ impl Open {
                 }
             }
             Kind::Tcp => Endpoint::Tcp { host: required(&self.host, "host")? },
+            Kind::Rtt | Kind::Semihosting => return Err(Error::invalid("this session needs a probe")),
         })
     }
 
@@ -133,8 +134,10 @@ impl Open {
         };
         let (shared, changed) = (engine.clone(), engine.session_changed.clone());
         let open = move || {
-            let link = setup.endpoint.is_demo().then(|| shared.demo.uart()).transpose()?;
-            Session::open(id, setup, link, &shared.archive, move || changed.notify_one())
+            let archive = shared.archive.clone();
+            let opener =
+                setup.endpoint.is_demo().then(|| Box::new(move || shared.demo.uart()) as benchside_session::Opener);
+            Session::open(id, setup, opener, &archive, move || changed.notify_one())
         };
         let opened = off_task(open).await;
         let (listed, actor, granted) = (opened.clone().ok(), call.actor.clone(), call.granted.clone());
@@ -181,6 +184,7 @@ impl Operation for Open {
             }
             Endpoint::Shell { command, .. } if command.is_empty() => (Class::Host, "[]".into(), "$SHELL".into()),
             Endpoint::Shell { command, .. } => (Class::Host, json!(command).to_string(), shell_words::join(command)),
+            Endpoint::Rtt { .. } | Endpoint::Semihosting { .. } => (Class::Device, endpoint.title(), String::new()),
             Endpoint::Tcp { host } => (Class::Connect, host.clone(), format!("TCP {host}")),
         };
         Ok(Need { target, ..Need::new(class, &endpoint.title()).detail(detail) })

@@ -81,6 +81,8 @@ pub fn describe(session: &Session) -> Value {
         // Its arguments may hold a secret of the person's.
         Endpoint::Shell { .. } => fields["program"] = info.title.into(),
         Endpoint::Tcp { host } => fields["host"] = host.into(),
+        Endpoint::Rtt { probe, channel, .. } => (fields["probe"], fields["channel"]) = (probe.into(), channel.into()),
+        Endpoint::Semihosting { probe } => fields["probe"] = probe.into(),
     }
     fields.as_object_mut().into_iter().for_each(|fields| fields.retain(|_, value| !value.is_null()));
     fields
