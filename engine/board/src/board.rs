@@ -2,7 +2,7 @@
 
 use crate::chip::Chip;
 use crate::pacing::Pacer;
-use crate::probe::Driver;
+use crate::probe::{Driver, Tap};
 use crate::{DebugPort, FIRMWARE_ELF, Uart, image};
 use parking_lot::{Condvar, Mutex, MutexGuard};
 use probe_rs::probe::Probe;
@@ -54,7 +54,12 @@ impl Board {
 
     /// A probe wired to this board, which probe-rs uses like any other.
     pub fn probe(&self) -> Probe {
-        Probe::new(Driver::new(self.debug_port()))
+        self.tapped_probe(Box::new(|_, _| None))
+    }
+
+    /// The same with something on the wire, to play a loose cable or a part that the chip lacks.
+    pub fn tapped_probe(&self, tap: Tap) -> Probe {
+        Probe::new(Driver::new(self.debug_port(), tap))
     }
 
     /// The bare SWD port, for a debugger other than probe-rs.

@@ -16,6 +16,7 @@ mod uart;
 
 pub use board::Board;
 pub use debug::port::{DebugPort, Fault, Register};
+pub use probe::Tap;
 pub use uart::Uart;
 
 /// The chip's name in probe-rs's catalogue.
@@ -26,3 +27,28 @@ pub const FIRMWARE_ELF: &[u8] = include_bytes!("../../../assets/firmware/demo.el
 
 /// The registers that the board models.
 pub const SVD: &str = include_str!("../../../assets/firmware/demo.svd");
+
+macro_rules! firmware_files {
+    ($($name:literal),*) => {
+        &[$(($name, include_bytes!(concat!("../../../assets/firmware/", $name)))),*]
+    };
+}
+
+/// The firmware's source and what was built from it, by file name.
+pub const PROJECT: &[(&str, &[u8])] = firmware_files!(
+    "Makefile",
+    "clock.c",
+    "console.c",
+    "demo.h",
+    "demo.ld",
+    "fault.c",
+    "main.c",
+    "nrf51.h",
+    "rtt.c",
+    "sensor.c",
+    "shell.c",
+    "startup.c",
+    "uart.c",
+    "demo.svd",
+    "demo.elf"
+);

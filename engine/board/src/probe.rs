@@ -13,15 +13,19 @@ use std::sync::Arc;
 /// In the pin masks of `swj_pins`. It is low while the chip is held in reset.
 const RESET_PIN: u32 = 1 << 7;
 
+/// Sees each transfer, with the value if it is a write, and may answer in the chip's place.
+pub type Tap = Box<dyn FnMut(Register, Option<u32>) -> Option<Result<u32, Fault>> + Send>;
+
 pub struct Driver {
+    tap: Tap,
     port: DebugPort,
     /// Only remembered: a transfer takes no time on the wire.
     speed_khz: u32,
 }
 
 impl Driver {
-    pub fn new(port: DebugPort) -> Self {
-        Self { port, speed_khz: 4000 }
+    pub fn new(port: DebugPort, tap: Tap) -> Self {
+        Self { tap, port, speed_khz: 4000 }
     }
 
     /// probe-rs leaves it to the driver to make the port usable again.
@@ -111,11 +115,13 @@ impl DebugProbe for Driver {
 
 impl RawDapAccess for Driver {
     fn raw_read_register(&mut self, address: RegisterAddress) -> Result<u32, ArmError> {
-        self.port.read(register(address)).map_err(|fault| self.recover(fault))
+        let tapped = (self.tap)(register(address), None);
+        tapped.unwrap_or_else(|| self.port.read(register(address))).map_err(|fault| self.recover(fault))
     }
 
     fn raw_write_register(&mut self, address: RegisterAddress, value: u32) -> Result<(), ArmError> {
-        self.port.write(register(address), value).map_err(|fault| self.recover(fault))
+        let tapped = (self.tap)(register(address), Some(value)).map(|answer| answer.map(drop));
+        tapped.unwrap_or_else(|| self.port.write(register(address), value)).map_err(|fault| self.recover(fault))
     }
 
     fn jtag_sequence(&mut self, _cycles: u8, _tms: bool, _tdi: u64) -> Result<(), DebugProbeError> {

@@ -1,8 +1,8 @@
 //! What a command line asks to have opened in windows.
 
 use crate::arguments::Arguments;
-use benchside_model::{Class, DEMO_PORT, Error, Result};
-use benchside_workspace::{Home, Workspace, create_private_folder};
+use benchside_model::{Class, DEMO_PORT, DEMO_PROBE, Error, Result};
+use benchside_workspace::{Home, Workspace, write_sample_workspace};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use std::collections::{BTreeMap, BTreeSet};
@@ -37,7 +37,7 @@ impl Launch {
         let mut workspaces =
             folders.iter().map(|folder| Ok(Workspace::at(home, folder)?.root)).collect::<Result<Vec<_>>>()?;
         if arguments.demo {
-            create_private_folder(&home.demo())?;
+            write_sample_workspace(&home.demo())?;
             workspaces.push(Workspace::at(home, &home.demo())?.root);
         } else if workspaces.is_empty() {
             workspaces.push(crate::workspace(home, None).await?.root);
@@ -47,7 +47,12 @@ impl Launch {
             |path: &Path| std::path::absolute(path).ok().filter(|_| cfg!(unix)).unwrap_or_else(|| path.into());
         let serial = |port: &&PathBuf| json!({ "kind": "serial", "port": absolute(port).to_string_lossy(), "baud": arguments.baud });
         let mut sessions: Vec<Value> = ports.iter().map(serial).collect();
-        sessions.extend(arguments.demo.then(|| json!({ "kind": "serial", "port": DEMO_PORT })));
+        if arguments.demo {
+            sessions.extend([
+                json!({ "kind": "rtt", "probe": DEMO_PROBE }),
+                json!({ "kind": "serial", "port": DEMO_PORT }),
+            ]);
+        }
         let mut command = arguments.execute;
         if let Some(program) = command.first_mut() {
             if program.contains('/') {
@@ -59,7 +64,8 @@ impl Launch {
             let environment: BTreeMap<_, _> = std::env::vars_os().filter_map(text).collect();
             sessions.push(json!({ "kind": "shell", "command": command, "launched_from": [folder.to_string_lossy(), environment] }));
         }
-        let calls = sessions.into_iter().map(|arguments| ("session_open".into(), arguments)).collect();
+        let probe = arguments.demo.then(|| ("probe_connect".into(), json!({ "probe": DEMO_PROBE })));
+        let calls = probe.into_iter().chain(sessions.into_iter().map(|open| ("session_open".into(), open))).collect();
         Ok(Self { workspaces, calls, allowed: arguments.grants.classes() })
     }
 }

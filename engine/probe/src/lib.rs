@@ -1,1 +1,46 @@
+//! Debug probes. One thread owns each, and everything that wants the chip sends it work. Everything here blocks;
+//! callers bring their own threads.
 
+pub mod address;
+mod attach;
+mod breakpoints;
+mod catalogue;
+pub mod commander;
+mod control;
+mod cortex_m;
+mod crash;
+mod debugger;
+mod failure;
+mod firmware;
+mod flash;
+mod gdb;
+mod image;
+mod layout;
+mod memory;
+mod registers;
+mod rtt;
+mod semihosting;
+mod sources;
+mod stack;
+mod stepping;
+mod svd;
+mod symbols;
+mod variables;
+mod watchpoints;
+mod worker;
+
+pub use attach::{Connection, Opener, Protocol};
+pub use catalogue::{add_chips, list_probes, open_probe, search_chips};
+pub use debugger::{Debugger, Notice};
+pub use failure::{Failure, Fallible};
+pub use firmware::Firmware;
+pub use flash::{Cancel, Plan, Rules, Written};
+pub use gdb::GdbServer;
+pub use image::{File, Part};
+pub use layout::Layout;
+pub use rtt::{Channel, Pipe};
+pub use sources::Sources;
+pub use stepping::Stride;
+pub use svd::Svd;
+pub use symbols::Elf;
+pub use worker::{Known, Probe, Setup};

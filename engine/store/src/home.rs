@@ -32,6 +32,15 @@ impl Home {
         self.config.join("settings.toml")
     }
 
+    /// Chip descriptions that the user has added.
+    pub fn chips(&self) -> PathBuf {
+        self.config.join("chips")
+    }
+
+    pub fn data(&self) -> &Path {
+        &self.data
+    }
+
     /// The sample workspace.
     pub fn demo(&self) -> PathBuf {
         self.data.join("demo")
@@ -64,6 +73,10 @@ impl WorkspaceFiles {
 
     pub fn transcripts(&self) -> PathBuf {
         self.folder.join("transcripts")
+    }
+
+    pub fn flashes(&self) -> PathBuf {
+        self.folder.join("flashes")
     }
 
     /// The bearer token of AI clients.

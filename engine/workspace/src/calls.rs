@@ -1,15 +1,20 @@
 //! A call while it runs: what its operation works with, how it is cancelled, and how its result is kept.
 
 use crate::Engine;
-use crate::engine::off_task;
-use crate::gate::Need;
+use crate::engine::{gone, off_task};
+use crate::gate::{Need, Ruling};
 use crate::state::State;
 use benchside_model::{Actor, Code, Error, Result};
 use benchside_session::{Session, Stop};
 use serde_json::{Map, Value, json};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
+use std::time::Duration;
 use tokio::sync::watch;
+use tokio::time::timeout;
+
+const CONSOLE_APPROVAL: Duration = Duration::from_secs(38);
+const APPROVAL: Duration = Duration::from_secs(30 * 60);
 
 pub type Outcome = Result<Map<String, Value>>;
 
@@ -19,6 +24,7 @@ pub struct Progress {
     cancelled: watch::Sender<Option<Error>>,
     outcome: watch::Sender<Option<Outcome>>,
     outlives_caller: Arc<AtomicBool>,
+    report: Arc<parking_lot::Mutex<Value>>,
 }
 
 impl Progress {
@@ -38,6 +44,11 @@ impl Progress {
         if !self.outlives_caller.load(Ordering::Relaxed) {
             self.cancel(Error::new(Code::Interrupted, "the caller gave up"));
         }
+    }
+
+    /// How far the work has come, for whoever asks after the job.
+    pub fn report(&self, progress: Value) {
+        *self.report.lock() = progress;
     }
 
     pub fn finish(&self, outcome: Outcome) {
@@ -83,6 +94,8 @@ pub struct Tracked {
 #[derive(Clone)]
 pub struct Call {
     pub engine: Engine,
+    pub op: String,
+    pub tool: &'static str,
     pub actor: Actor,
     pub progress: Progress,
     pub session: Option<Arc<Session>>,
@@ -95,6 +108,27 @@ pub struct Call {
 impl Call {
     pub fn session(&self) -> Result<&Arc<Session>> {
         self.session.as_ref().ok_or_else(|| Error::invalid("this needs a `session`"))
+    }
+
+    /// Passes the gate, asking the person if it must.
+    pub async fn require(&self, need: &Need) -> Result<()> {
+        let (actor, op, tool, judged) = (self.actor.clone(), self.op.clone(), self.tool, need.clone());
+        let asked = self.engine.ask(move |state| match (state.judge(&actor, &judged), &actor) {
+            (Ruling::Refuse(error), _) => Err(error),
+            (Ruling::Ask, Actor::Ai(caller)) => state.ask(&op, tool, caller, &judged).map(Some),
+            _ => Ok(None),
+        });
+        let Some(answer) = asked.await?? else { return Ok(()) };
+        let unanswered = || {
+            Error::new(Code::ApprovalRequired, "the person did not answer in time, and nothing was done")
+                .hint("tell them what you want to do, then call again")
+        };
+        tokio::select! {
+            answer = timeout(if need.console_line { CONSOLE_APPROVAL } else { APPROVAL }, answer) => {
+                answer.map_err(|_| unanswered())?.map_err(|_| gone())?
+            }
+            reason = self.progress.cancellation() => Err(reason),
+        }
     }
 
     /// Runs blocking work on the session, and stops it if the call is cancelled.
@@ -122,6 +156,8 @@ impl State {
     pub fn job_status(&self, op: &str) -> Map<String, Value> {
         let waits = self.waiting.iter().any(|waiting| waiting.card.id == op);
         let state = if waits { "waiting_for_approval" } else { "running" };
-        Map::from_iter([("job".into(), op.into()), ("state".into(), state.into())])
+        let report = self.calls.iter().rfind(|call| call.op == op).map(|call| call.progress.report.lock().clone());
+        let report = report.filter(|report| !report.is_null()).map(|report| ("progress".into(), report));
+        [("job".into(), op.into()), ("state".into(), state.into())].into_iter().chain(report).collect()
     }
 }

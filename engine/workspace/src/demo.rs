@@ -1,10 +1,12 @@
-//! A workspace's own demo board, and its UART as a session's link.
+//! A workspace's own demo board, its UART as a session's link, and the sample workspace that goes with it.
 
 use benchside_board::{Board, Uart};
 use benchside_model::{Code, Error, LineSettings, Result};
+use benchside_probe::File;
 use benchside_session::Link;
 use parking_lot::Mutex;
 use std::io;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -13,15 +15,47 @@ const SETTLE: Duration = Duration::from_millis(5);
 
 /// It is powered on when first used, and runs until the workspace closes.
 #[derive(Default)]
-pub struct Demo(Mutex<Option<Board>>);
+pub struct Demo {
+    board: Mutex<Option<Board>>,
+    history: Mutex<Option<tempfile::TempDir>>,
+}
 
 impl Demo {
-    pub fn uart(&self) -> Result<Arc<dyn Link>> {
-        let mut slot = self.0.lock();
+    pub fn board(&self) -> Result<Board> {
+        let mut slot = self.board.lock();
         let failed = |cause| Error::new(Code::Failed, format!("could not start the demo board: {cause}"));
         let board = slot.take().map_or_else(Board::new, Ok).map_err(failed)?;
-        Ok(Arc::new(UartLink(slot.insert(board).uart())))
+        Ok(slot.insert(board).clone())
     }
+
+    pub fn uart(&self) -> Result<Arc<dyn Link>> {
+        Ok(Arc::new(UartLink(self.board()?.uart())))
+    }
+
+    /// Its flash does not outlast the workspace, so neither does the record of it.
+    pub fn history(&self) -> Result<PathBuf> {
+        let mut slot = self.history.lock();
+        let folder =
+            slot.take().map_or_else(tempfile::tempdir, Ok).map_err(|cause| Error::storage("make a folder", cause))?;
+        Ok(slot.insert(folder).path().into())
+    }
+
+    pub fn forget_history(&self) {
+        self.history.lock().take();
+    }
+
+    /// The ELF and the SVD of a new board.
+    pub fn files() -> [File; 2] {
+        let files = [("demo.elf", benchside_board::FIRMWARE_ELF), ("demo.svd", benchside_board::SVD.as_bytes())];
+        files.map(|(name, bytes)| File { name: name.into(), bytes: bytes.into() })
+    }
+}
+
+/// Writes the demo firmware's project into a folder. A file that is there already may have been edited, and stays.
+pub fn write_sample_workspace(folder: &Path) -> Result<()> {
+    benchside_store::create_private_folder(folder)?;
+    let missing = benchside_board::PROJECT.iter().filter(|(name, _)| !folder.join(name).exists());
+    missing.into_iter().try_for_each(|(name, bytes)| benchside_store::write_atomically(&folder.join(name), bytes))
 }
 
 struct UartLink(Uart);

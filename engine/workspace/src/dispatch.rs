@@ -17,8 +17,6 @@ use tokio::time::timeout;
 
 /// Clients give up on a call at about a minute, and some sooner.
 const ANSWER_WITHIN: Duration = Duration::from_secs(40);
-const CONSOLE_APPROVAL: Duration = Duration::from_secs(38);
-const APPROVAL: Duration = Duration::from_secs(30 * 60);
 const MAX_RUNNING: usize = 256;
 /// Finished jobs and calls with a `request_id` whose results can still be had.
 const KEPT_RESULTS: usize = 256;
@@ -52,6 +50,8 @@ impl Engine {
         let mut abandon = Abandon(Some(progress.clone()));
         let call = Call {
             engine: self.clone(),
+            op: op.clone(),
+            tool: tool.name,
             actor,
             progress: progress.clone(),
             session: None,
@@ -65,6 +65,7 @@ impl Engine {
                 entry,
                 request_id,
                 arguments,
+                content: String::new(),
                 has_receipt: false,
                 has_run: false,
                 is_recorded: true,
@@ -95,6 +96,7 @@ struct Pipeline {
     entry: Entry,
     request_id: Option<Value>,
     arguments: Value,
+    content: String,
     has_receipt: bool,
     has_run: bool,
     is_recorded: bool,
@@ -117,6 +119,13 @@ impl Pipeline {
             } else if !meanwhile.is_empty() {
                 fields.insert("meanwhile".into(), json!(meanwhile));
             }
+            fields.extend(session.diagnosis().filter(|_| !is_shut_out).map(|why| ("diagnosis".into(), why.into())));
+        }
+        if let (Actor::Ai(caller), Ok(fields)) = (&call.actor, &mut outcome)
+            && call.granted.as_ref().is_some_and(|need| !need.despite_pause)
+            && let Some(news) = call.engine.probes.untold_crash(caller).filter(|_| !fields.contains_key("fault"))
+        {
+            fields.insert("crash".into(), news.into());
         }
         if voids_receipt {
             // If this fails, a retry gets this same refusal.
@@ -161,10 +170,18 @@ impl Pipeline {
             }
         }
         let (call, op, judged) = (self.call.clone(), self.entry.op.clone(), operation.clone());
-        let (need, ruling) = engine.ask(move |state| admit(state, op, tool, &call, judged.as_ref())).await??;
-        (self.entry.class, self.entry.target) = (need.class, need.label.clone());
-        if let Ruling::Refuse(error) = ruling {
-            return Err(error);
+        let (mut need, mut ruling) = engine.ask(move |state| admit(state, op, tool, &call, judged.as_ref())).await??;
+        self.note(&need, &ruling)?;
+        match operation.plan(&self.call).await {
+            Ok(None) => {}
+            Ok(Some(planned)) => {
+                (need, self.content) = (planned.need, planned.content);
+                let (call, judged) = (self.call.clone(), need.clone());
+                ruling = engine.ask(move |state| readmit(state, &call, judged)).await?;
+                self.note(&need, &ruling)?;
+            }
+            // The first call under this id may be what is in the way.
+            Err(error) => return self.repeat_or(error).await,
         }
         if let Some(first) = self.accept_request_id().await? {
             return self.repeat(first).await;
@@ -172,7 +189,7 @@ impl Pipeline {
         // A retry may come for the result. A console line's card still goes with the call that raised it.
         self.call.progress.outlive_caller(self.has_receipt && !need.console_line);
         if ruling == Ruling::Ask {
-            self.pass_gate(&need).await?;
+            self.call.require(&need).await?;
         }
         self.call.progress.outlive_caller(self.has_receipt);
         if tool.effect == Effect::Acts && need.class > Class::Device && !need.console_line && !self.has_receipt {
@@ -190,24 +207,10 @@ impl Pipeline {
         }
     }
 
-    async fn pass_gate(&self, need: &Need) -> Result<()> {
-        let (actor, op, tool, judged) = (self.call.actor.clone(), self.entry.op.clone(), self.tool.name, need.clone());
-        let asked = self.call.engine.ask(move |state| match (state.judge(&actor, &judged), &actor) {
-            (Ruling::Refuse(error), _) => Err(error),
-            (Ruling::Ask, Actor::Ai(caller)) => state.ask(&op, tool, caller, &judged).map(Some),
-            _ => Ok(None),
-        });
-        let Some(answer) = asked.await?? else { return Ok(()) };
-        let unanswered = || {
-            Error::new(Code::ApprovalRequired, "the person did not answer in time, and nothing was done")
-                .hint("tell them what you want to do, then call again")
-        };
-        tokio::select! {
-            answer = timeout(if need.console_line { CONSOLE_APPROVAL } else { APPROVAL }, answer) => {
-                answer.map_err(|_| unanswered())?.map_err(|_| gone())?
-            }
-            reason = self.call.progress.cancellation() => Err(reason),
-        }
+    /// Names the need in the ledger, and fails if it was refused.
+    fn note(&mut self, need: &Need, ruling: &Ruling) -> Result<()> {
+        (self.entry.class, self.entry.target) = (need.class, need.label.clone());
+        if let Ruling::Refuse(error) = ruling { Err(error.clone()) } else { Ok(()) }
     }
 
     /// Gives the earlier operation, if this caller has used the id before.
@@ -219,11 +222,13 @@ impl Pipeline {
         })?;
         let caller = if let Actor::Ai(caller) = &self.call.actor { caller.id.clone() } else { String::new() };
         self.arguments.sort_all_objects();
-        let arguments = format!("{} {}", self.tool.name, self.arguments);
+        let arguments = format!("{} {}{}", self.tool.name, self.arguments, self.content);
         match self.call.engine.database.accept(caller, id.into(), &arguments, self.entry.clone()).await? {
             Receipt::New => self.has_receipt = true,
             Receipt::Repeated(first) => return Ok(Some(first)),
-            Receipt::OtherArguments => return Err(Error::invalid("this `request_id` was used with other arguments")),
+            Receipt::OtherArguments => {
+                return Err(Error::invalid("this `request_id` was used with other arguments or file content"));
+            }
         }
         Ok(None)
     }
@@ -283,4 +288,10 @@ fn admit(
     });
     let ruling = state.judge(&call.actor, &need);
     Ok((need, ruling))
+}
+
+fn readmit(state: &mut State, call: &Call, need: Need) -> Ruling {
+    let ruling = state.judge(&call.actor, &need);
+    state.tracked(&call.op).into_iter().for_each(|tracked| tracked.need = Some(need.clone()));
+    ruling
 }

@@ -2,10 +2,11 @@
 
 use crate::demo::Demo;
 use crate::ledger::BATCH_DELAY;
+use crate::probes::Probes;
 use crate::state::{CLIENT_LINGERS, State};
-use benchside_model::{Code, DEMO_PORT, Error, Overview, Port, Result, SessionId};
+use benchside_model::{Code, DEMO_PORT, DEMO_PROBE, Error, FoundProbe, Overview, Port, Result, SessionId};
 use benchside_session::{Archive, Session, list_ports, on_hot_plug};
-use benchside_store::Database;
+use benchside_store::{Database, Home};
 use std::collections::HashMap;
 use std::ops::Deref;
 use std::path::PathBuf;
@@ -27,6 +28,8 @@ pub struct Engine(Arc<Shared>);
 
 pub struct Shared {
     pub(crate) root: PathBuf,
+    pub(crate) home: Home,
+    pub(crate) probes: Arc<Probes>,
     pub(crate) database: Database,
     pub(crate) archive: Arc<Archive>,
     pub(crate) overview: watch::Sender<Arc<Overview>>,
@@ -60,12 +63,14 @@ pub async fn off_task<T: Send + 'static>(work: impl FnOnce() -> Result<T> + Send
 }
 
 impl Engine {
-    pub(crate) fn start(root: PathBuf, database: Database, archive: Arc<Archive>, state: State) -> Self {
+    pub(crate) fn start(root: PathBuf, home: Home, database: Database, archive: Arc<Archive>, state: State) -> Self {
         let (steps, queue) = mpsc::channel(QUEUED_STEPS);
         let overview = watch::Sender::new(Arc::new(state.overview()));
         let (session_changed, sizers, demo, opening_port, flushing, stopped) = Default::default();
         let shared = Shared {
             root,
+            home,
+            probes: state.probes.clone(),
             database,
             archive,
             overview,
@@ -145,9 +150,10 @@ impl Engine {
     }
 
     pub(crate) async fn refresh_ports(&self) -> Result<()> {
-        let mut ports = off_task(|| Ok(list_ports())).await?;
+        let (mut ports, mut probes) = off_task(|| Ok((list_ports(), benchside_probe::list_probes()))).await?;
         ports.push(Port { port: DEMO_PORT.into(), usb: None });
-        self.ask(|state| (state.ports, state.changed) = (ports, true)).await
+        probes.push(FoundProbe { probe: DEMO_PROBE.into(), name: "Demo board".into(), serial: None, permitted: true });
+        self.ask(|state| (state.ports, state.found_probes, state.changed) = (ports, probes, true)).await
     }
 
     /// An open session, or a closed one whose transcript is still kept.
@@ -165,7 +171,7 @@ impl Engine {
         self.ask(|state| state.keep_past(kept)).await.map(|()| session)
     }
 
-    /// Stops all calls, closes all sessions and writes the ledger.
+    /// Stops all calls, closes all sessions and probes, and writes the ledger.
     pub(crate) async fn shut_down(&self) {
         let sessions = self.ask(|state| {
             state.calls.iter().for_each(|call| call.progress.cancel(gone()));
@@ -175,6 +181,9 @@ impl Engine {
         });
         let close = |session: Arc<Session>| tokio::task::spawn_blocking(move || session.close());
         futures::future::join_all(sessions.await.unwrap_or_default().into_iter().map(close)).await;
+        let probes = self.probes.clone();
+        drop(tokio::task::spawn_blocking(move || probes.disconnect_all()).await);
+        self.demo.forget_history();
         // Calls that were cancelled need a moment to record how they ended.
         for _ in 0..100 {
             if self.ask(|state| state.calls.iter().all(|call| call.is_done)).await.unwrap_or(true) {

@@ -21,6 +21,13 @@ pub enum Effect {
     PersonOnly,
 }
 
+pub(crate) struct Planned {
+    /// Replaces the first.
+    pub need: Need,
+    /// A hash of what was read, which a `request_id` binds as it does the arguments.
+    pub content: String,
+}
+
 /// The type holds the arguments, and its documentation is what a client reads.
 pub(crate) trait Operation: DeserializeOwned + JsonSchema + Send + Sync + 'static {
     const NAME: &str;
@@ -33,6 +40,12 @@ pub(crate) trait Operation: DeserializeOwned + JsonSchema + Send + Sync + 'stati
     /// Also refuses arguments that make no sense, so that the person is never asked about those.
     fn need(&self, call: &Call, state: &State) -> Result<Need>;
 
+    /// Slow work that must come before the person is asked, such as reading the file that the card will describe.
+    /// It runs once the gate has not refused `need`.
+    fn plan(&self, _: &Call) -> impl Future<Output = Result<Option<Planned>>> + Send {
+        async { Ok(None) }
+    }
+
     fn is_recorded(&self) -> bool {
         true
     }
@@ -44,6 +57,7 @@ pub(crate) trait Operation: DeserializeOwned + JsonSchema + Send + Sync + 'stati
 pub(crate) trait Prepared: Send + Sync {
     fn session(&self) -> Option<&SessionId>;
     fn need(&self, call: &Call, state: &State) -> Result<Need>;
+    fn plan<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Option<Planned>>>;
     fn is_recorded(&self) -> bool;
     fn run<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Value>>;
 }
@@ -55,6 +69,10 @@ impl<O: Operation> Prepared for O {
 
     fn need(&self, call: &Call, state: &State) -> Result<Need> {
         Operation::need(self, call, state)
+    }
+
+    fn plan<'a>(&'a self, call: &'a Call) -> BoxFuture<'a, Result<Option<Planned>>> {
+        Box::pin(Operation::plan(self, call))
     }
 
     fn is_recorded(&self) -> bool {

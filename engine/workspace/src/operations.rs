@@ -2,16 +2,25 @@
 
 mod console;
 mod control;
+mod debug;
+mod diagnose;
+mod flash;
 mod job;
+mod lookup;
 mod open;
 mod person;
+mod probe;
+mod probe_setup;
 mod read;
+mod script;
 mod status;
+mod target;
 mod window;
 
 use crate::gate::Need;
 use crate::operation::Tool;
 use benchside_model::{Class, Error, Kind, Result, limits};
+use benchside_probe::Probe;
 use benchside_session::Session;
 use std::time::Duration;
 
@@ -26,6 +35,14 @@ pub static TABLE: &[Tool] = &[
     Tool::of::<read::Search>(),
     Tool::of::<control::Control>(),
     Tool::of::<job::Job>(),
+    Tool::of::<probe::Connect>(),
+    Tool::of::<debug::Control>(),
+    Tool::of::<target::Read>(),
+    Tool::of::<target::Write>(),
+    Tool::of::<flash::Flash>(),
+    Tool::of::<diagnose::Diagnose>(),
+    Tool::of::<script::Script>(),
+    Tool::of::<probe_setup::Setup>(),
     Tool::of::<window::Screenshot>(),
     Tool::of::<window::Arrange>(),
     Tool::of::<person::Approve>(),
@@ -33,6 +50,8 @@ pub static TABLE: &[Tool] = &[
     Tool::of::<person::SetPrivacy>(),
     Tool::of::<person::HandOver>(),
     Tool::of::<person::Activity>(),
+    Tool::of::<lookup::Locate>(),
+    Tool::of::<lookup::Suggest>(),
 ];
 
 /// Leaves room for the other fields of a result within 8 KB.
@@ -59,6 +78,18 @@ fn timeout(milliseconds: Option<u64>) -> Result<Duration> {
 
 fn need_on(session: &Session, class: Class) -> Need {
     Need { session: Some(session.id.clone()), private: session.is_private(), ..Need::new(class, &session.id.0) }
+}
+
+/// The ledger and cards name the chip, and a grant covers the probe.
+fn need_on_probe(probe: &Probe, class: Class) -> Need {
+    Need { target: probe.name().into(), ..Need::new(class, &probe.known().info.chip) }
+}
+
+/// Keeps the first items that fit, and gives how many did not.
+fn fit<T: serde::Serialize>(items: &mut Vec<T>, room: &mut usize) -> usize {
+    let fits =
+        |item: &&T| room.checked_sub(serde_json::json!(item).to_string().len() + 1).map(|left| *room = left).is_some();
+    items.drain(items.iter().take_while(fits).count()..).count()
 }
 
 /// A shell that the person opened holds whatever they do on their computer.

@@ -74,7 +74,8 @@ impl Workspace {
                 Err(error) => eprintln!("benchside: {error}"),
             }
         }
-        let (engine, claim) = (Engine::start(self.root.clone(), database, archive, state), Arc::new(claim));
+        let (engine, claim) =
+            (Engine::start(self.root.clone(), self.home.clone(), database, archive, state), Arc::new(claim));
         engine.spawn(listen(engine.clone(), claim.clone(), tokens.clone()));
         Ok(Some(Owner { engine, tokens, _claim: claim }))
     }

@@ -5,7 +5,8 @@ use crate::attachment::Window;
 use crate::calls::Tracked;
 use crate::gate::{Gate, Need, Ruling};
 use crate::guard::Guard;
-use benchside_model::{Actor, Caller, Entry, Error, Overview, Port, SessionId};
+use crate::probes::Probes;
+use benchside_model::{Actor, Caller, Entry, Error, FoundProbe, Overview, Port, SessionId};
 use benchside_session::Session;
 use std::collections::{BTreeMap, VecDeque};
 use std::sync::Arc;
@@ -25,6 +26,8 @@ pub struct State {
     pub opening: usize,
     past: VecDeque<Arc<Session>>,
     pub ports: Vec<Port>,
+    pub found_probes: Vec<FoundProbe>,
+    pub probes: Arc<Probes>,
     pub calls: Vec<Tracked>,
     pub waiting: Vec<Waiting>,
     pub windows: Vec<Window>,
@@ -45,6 +48,8 @@ impl State {
             opening: 0,
             past: VecDeque::new(),
             ports: Vec::new(),
+            found_probes: Vec::new(),
+            probes: Arc::default(),
             calls: Vec::new(),
             waiting: Vec::new(),
             windows: Vec::new(),
@@ -86,8 +91,8 @@ impl State {
         Overview {
             sessions: self.sessions.iter().map(|session| session.info()).collect(),
             ports: self.ports.clone(),
-            found_probes: Vec::new(),
-            probes: Vec::new(),
+            found_probes: self.found_probes.clone(),
+            probes: self.probes.infos(),
             policy: self.gate.policy.clone(),
             allowed: self.gate.allowed.clone(),
             approvals: self.waiting.iter().map(|waiting| waiting.card.clone()).collect(),

@@ -2,25 +2,24 @@
 
 use super::control::LineChange;
 use super::{need_on, need_to_drive};
+use crate::Engine;
 use crate::calls::Call;
-use crate::engine::{gone, off_task};
 use crate::gate::Need;
-use crate::ledger::new_id;
 use crate::operation::{Effect, Operation};
 use crate::state::State;
 use benchside_model::{
     Actor, Class, Code, DEMO_PORT, Endpoint, Error, Flow, Kind, LineEnding, Parity, Reading, Result, SessionId,
-    SessionState, limits, wire_name,
+    SessionState, wire_name,
 };
 use benchside_session::{Session, Setup, same_port};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 
-/// Opens a serial port, a local shell or a raw TCP connection as a session that you share with the person.
+/// Opens a serial port, a local shell, a raw TCP connection or a probe's RTT channel as a session that you share with the person.
 /// A port that is already open gives its session. Opening sends nothing.
 #[derive(Clone, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -40,6 +39,12 @@ pub struct Open {
     command: Option<Vec<String>>,
     /// tcp: name:port
     host: Option<String>,
+    /// rtt: 0 unless set; one called `defmt` is decoded
+    channel: Option<u8>,
+    /// rtt: the firmware waits for room rather than dropping output
+    blocking: Option<bool>,
+    /// rtt: needed only if several are connected
+    probe: Option<String>,
     /// `raw` interprets and answers nothing, for binary protocols
     mode: Option<Reading>,
     /// What session_run ends a command with; `cr` unless set
@@ -59,12 +64,15 @@ impl Open {
         LineChange { baud, data_bits, parity, stop_bits, flow, dtr, rts }
     }
 
-    fn endpoint(&self, root: &Path) -> Result<Endpoint> {
-        let kind = wire_name(&self.kind);
+    fn endpoint(&self, engine: &Engine) -> Result<Endpoint> {
+        let (root, kind) = (&engine.root, wire_name(&self.kind));
+        let probe = || engine.probes.get(&self.probe).map(|probe| probe.name().to_owned());
         let given = [
             (Kind::Serial, "`port` and line settings", self.port.is_some() || self.line() != LineChange::default()),
             (Kind::Shell, "`command`", self.command.is_some()),
             (Kind::Tcp, "`host`", self.host.is_some()),
+            (Kind::Rtt, "`channel` or `blocking`", self.channel.is_some() || self.blocking.is_some()),
+            (Kind::Rtt, "`probe`", self.probe.is_some() && self.kind != Kind::Semihosting),
         ];
         if let Some((_, names, _)) = given.iter().find(|(owner, _, is_given)| *is_given && *owner != self.kind) {
             return Err(Error::invalid(format!("a {kind} session does not take {names}")));
@@ -88,75 +96,58 @@ impl Open {
                 }
             }
             Kind::Tcp => Endpoint::Tcp { host: required(&self.host, "host")? },
-            Kind::Rtt | Kind::Semihosting => return Err(Error::invalid("this session needs a probe")),
+            Kind::Rtt => Endpoint::Rtt {
+                probe: probe()?,
+                channel: self.channel.unwrap_or(0),
+                blocking: self.blocking.unwrap_or(false),
+            },
+            Kind::Semihosting => Endpoint::Semihosting { probe: probe()? },
         })
     }
 
-    /// The session that has the port already. Settings that were left out match any.
-    fn existing(&self, state: &State, endpoint: &Endpoint, actor: &Actor) -> Result<Option<Arc<Session>>> {
-        let Endpoint::Serial { port: wanted, .. } = endpoint else { return Ok(None) };
+    /// The session that has the port or channel already. Settings that were left out match any.
+    fn existing(&self, state: &State, wanted: &Endpoint, actor: &Actor) -> Result<Option<Arc<Session>>> {
         for session in state.sessions.iter().filter(|session| session.state() != SessionState::Closed) {
-            let Setup { endpoint: Endpoint::Serial { port, line }, reading, line_ending, private, .. } =
-                session.setup()
-            else {
-                continue;
+            let Setup { endpoint, reading, line_ending, private, .. } = session.setup();
+            let (name, agrees, settings) = match (&endpoint, wanted) {
+                (Endpoint::Serial { port, line }, Endpoint::Serial { port: wanted, .. }) if same_port(port, wanted) => {
+                    (wanted.clone(), self.line().applied_to(*line) == *line, format!(" ({line})"))
+                }
+                (Endpoint::Rtt { channel, blocking, .. }, Endpoint::Rtt { channel: number, .. })
+                    if channel == number && endpoint.probe() == wanted.probe() =>
+                {
+                    (wanted.title(), self.blocking.is_none_or(|wanted| wanted == *blocking), String::new())
+                }
+                (Endpoint::Semihosting { .. }, _) if endpoint == *wanted => (wanted.title(), true, String::new()),
+                _ => continue,
             };
-            if same_port(&port, wanted) {
-                let same = self.line().applied_to(line) == line
-                    && self.mode.is_none_or(|mode| mode == reading)
-                    && self.line_ending.is_none_or(|ending| ending == line_ending);
-                let message = format!("{wanted} is open as {} with other settings ({line})", session.id);
-                let differs =
-                    Error::new(Code::PortBusy, message).hint("use that session; session_control changes its settings");
-                // The gate turns an AI away from a private session before it learns anything of it.
-                return if same || private && actor.is_ai() { Ok(Some(session.clone())) } else { Err(differs) };
-            }
+            let same = agrees
+                && self.mode.is_none_or(|mode| mode == reading)
+                && self.line_ending.is_none_or(|ending| ending == line_ending);
+            let differs =
+                Error::new(Code::PortBusy, format!("{name} is open as {} with other settings{settings}", session.id))
+                    .hint("use that session; session_control changes its settings");
+            // The gate turns an AI away from a private session before it learns anything of it.
+            return if same || private && actor.is_ai() { Ok(Some(session.clone())) } else { Err(differs) };
         }
         Ok(None)
     }
 
     async fn open(&self, call: &Call, endpoint: Endpoint) -> Result<Arc<Session>> {
-        let engine = &call.engine;
-        let full = || Error::new(Code::TooLarge, format!("a workspace may have at most {} sessions", limits::SESSIONS));
-        let reserve =
-            |state: &mut State| (state.sessions.len() + state.opening < limits::SESSIONS).then(|| state.opening += 1);
-        engine.ask(reserve).await?.ok_or_else(full)?;
-        let name = endpoint.title().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
-        // The suffix keeps one name from meaning two sessions over time.
-        let id = SessionId(format!("{}-{}", &name[..name.len().min(24)], new_id(5)));
         let (reading, line_ending) = (self.mode.unwrap_or_default(), self.line_ending.unwrap_or_default());
-        let setup = Setup {
-            reading,
-            line_ending,
-            opened_by_ai: call.actor.is_ai(),
-            private: self.private,
-            ..Setup::new(endpoint)
-        };
-        let (shared, changed) = (engine.clone(), engine.session_changed.clone());
-        let open = move || {
-            let archive = shared.archive.clone();
-            let opener =
-                setup.endpoint.is_demo().then(|| Box::new(move || shared.demo.uart()) as benchside_session::Opener);
-            Session::open(id, setup, opener, &archive, move || changed.notify_one())
-        };
-        let opened = off_task(open).await;
-        let (listed, actor, granted) = (opened.clone().ok(), call.actor.clone(), call.granted.clone());
-        let list = move |state: &mut State| {
-            if let (Actor::Ai(caller), Some(session), Some(need)) = (&actor, &listed, granted)
-                && need.class == Class::Host
-                && state.gate.has_granted(caller, Class::Host, &need.target)
-            {
-                // Leave to open a shell would be of no use without leave to type in it.
-                state.gate.grant(caller, Class::Host, &session.id.0);
-            }
-            state.sessions.extend(listed);
-            (state.opening, state.changed) = (state.opening - 1, true);
-        };
-        if engine.ask(list).await.is_err() {
-            opened.inspect(|session| session.close())?;
-            return Err(gone());
+        let (opened_by_ai, private) = (call.actor.is_ai(), self.private);
+        let session = call.engine.open_session(Setup { endpoint, reading, line_ending, opened_by_ai, private }).await?;
+        if let (Actor::Ai(caller), Some(need)) = (call.actor.clone(), call.granted.clone())
+            && need.class == Class::Host
+        {
+            // Leave to open a shell would be of no use without leave to type in it.
+            let id = session.id.0.clone();
+            let extend = move |State { gate, .. }: &mut State| {
+                gate.has_granted(&caller, Class::Host, &need.target).then(|| gate.grant(&caller, Class::Host, &id))
+            };
+            call.engine.ask(extend).await?;
         }
-        opened
+        Ok(session)
     }
 }
 
@@ -165,7 +156,7 @@ impl Operation for Open {
     const EFFECT: Effect = Effect::Acts;
 
     fn need(&self, call: &Call, state: &State) -> Result<Need> {
-        let endpoint = self.endpoint(&call.engine.root)?;
+        let endpoint = self.endpoint(&call.engine)?;
         if self.private || self.launched_from.is_some() {
             return Ok(Need::new(Class::Person, &endpoint.title()));
         }
@@ -191,9 +182,13 @@ impl Operation for Open {
     }
 
     async fn run(&self, call: &Call) -> Result<Value> {
-        let endpoint = self.endpoint(&call.engine.root)?;
+        let endpoint = self.endpoint(&call.engine)?;
         // Two callers that open one port at once must end up sharing it.
-        let _alone = if self.kind == Kind::Serial { Some(call.engine.opening_port.lock().await) } else { None };
+        let _alone = if !matches!(self.kind, Kind::Shell | Kind::Tcp) {
+            Some(call.engine.opening_port.lock().await)
+        } else {
+            None
+        };
         let (open, wanted, actor) = (self.clone(), endpoint.clone(), call.actor.clone());
         let (session, cursor) = match call.engine.ask(move |state| open.existing(state, &wanted, &actor)).await?? {
             Some(session) if session.is_private() && call.actor.is_ai() => {

@@ -27,6 +27,9 @@ async fn change_rules(call: &Call, change: impl FnOnce(&mut State) -> Result<()>
                 session.cancel_ai_sends(&reason);
             }
         }
+        if matches!(state.judge(&any_ai, &Need::new(Class::Program, "")), Ruling::Refuse(_)) {
+            state.probes.stop_gdb_of_ai();
+        }
         Ok(Some(state.gate.policy.clone()).filter(|policy| *policy != before))
     });
     if let Some(policy) = changed.await?? {

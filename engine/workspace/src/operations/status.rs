@@ -10,7 +10,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-/// What is on the bench: sessions, serial ports, your jobs and the AI policy. Start here, and use a session
+/// What is on the bench: sessions, serial ports, debug probes, your jobs and the AI policy. Start here, and use a session
 /// that is already open rather than opening its port again.
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -48,9 +48,13 @@ fn status(state: &State, actor: &Actor, mut room: usize) -> Value {
     });
     let visible = state.sessions.iter().filter(|session| !session.is_private() || !actor.is_ai());
     let policy = &state.gate.policy;
+    let connected = state.probes.infos();
+    let idle = state.found_probes.iter().filter(|found| connected.iter().all(|info| info.probe != found.probe));
+    let idle = idle.map(|found| json!({ "probe": found.probe, "name": found.name, "state": "not_connected" }));
     json!({
         "sessions": fitting(visible.map(|session| describe(session)).collect()),
         "ports": fitting(state.ports.iter().map(|port| json!(port)).collect()),
+        "probes": fitting(connected.iter().map(super::probe::describe).chain(idle).collect()),
         "jobs": fitting(jobs.collect()),
         "policy": { "mode": policy.mode, "paused": policy.paused, "allowed": &policy.always | &state.gate.allowed },
         "window": !state.windows.is_empty(),

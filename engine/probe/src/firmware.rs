@@ -1,0 +1,192 @@
+//! The ELF files that describe what is on the chip, and how far each can be trusted.
+
+mod comparing;
+
+use crate::address::{hex, number};
+use crate::stack::MAX_FRAMES;
+use crate::symbols::{Context, Scope, Symbol};
+use crate::{Elf, Sources};
+use benchside_model::{Agreement, Code, Error, Result, StackFrame};
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+#[derive(Clone)]
+pub struct Firmware {
+    sources: Sources,
+    /// The application comes before its bootloader.
+    elves: Vec<(Arc<Elf>, Agreement)>,
+}
+
+impl Firmware {
+    pub(crate) fn new(sources: Sources) -> Self {
+        Self { sources, elves: Vec::new() }
+    }
+
+    pub(crate) fn all(&self) -> impl Iterator<Item = Arc<Elf>> {
+        self.elves.iter().map(|(elf, _)| elf.clone())
+    }
+
+    /// No name is ever taken from an ELF whose code is not on the chip.
+    pub(crate) fn trusted(&self) -> impl Iterator<Item = &Arc<Elf>> {
+        self.elves.iter().filter(|(_, agreement)| *agreement != Agreement::Differs).map(|(elf, _)| elf)
+    }
+
+    /// Why names may be missing.
+    pub fn doubt(&self) -> Option<Error> {
+        let stale = self.elves.iter().find(|(_, agreement)| *agreement == Agreement::Differs);
+        match stale {
+            Some((elf, _)) => {
+                let message = format!("{} is not what is on the chip, so its symbols are not used", elf.file.name);
+                Some(Error::new(Code::Mismatch, message).hint("flash it, or give probe_connect the right `elf`"))
+            }
+            None if self.elves.is_empty() => Some(
+                Error::new(Code::NotFound, "no ELF is known for what is on the chip")
+                    .hint("flash one, or give probe_connect an `elf`"),
+            ),
+            None => None,
+        }
+    }
+
+    pub(crate) fn missing(&self, what: &str) -> Error {
+        self.doubt().unwrap_or_else(|| Error::new(Code::NotFound, format!("the firmware has no {what}")))
+    }
+
+    /// The one that has code at this address.
+    pub(crate) fn at(&self, address: u64) -> Option<&Arc<Elf>> {
+        self.trusted().find(|elf| elf.function_at(address).is_some() || elf.debug().lines.at(address).is_some())
+    }
+
+    pub(crate) fn line_at(&self, address: u64) -> Option<(String, u32)> {
+        self.at(address)?.debug().place(address)
+    }
+
+    pub(crate) fn symbol(&self, name: &str) -> Option<(&Arc<Elf>, &Symbol)> {
+        let ending = format!("::{name}");
+        let in_module = || {
+            let mut found = self.trusted().flat_map(|elf| elf.symbols().iter().map(move |symbol| (elf, symbol)));
+            let mut found = found.by_ref().filter(|(_, symbol)| symbol.name.ends_with(&ending));
+            found.next().filter(|_| found.next().is_none())
+        };
+        self.trusted().find_map(|elf| Some((elf, elf.symbol(name)?))).or_else(in_module)
+    }
+
+    /// A number, a symbol, or a symbol and an offset as in `buffer+16`.
+    pub fn address(&self, text: &str) -> Result<u64> {
+        let (name, offset) =
+            text.rsplit_once('+').and_then(|(name, offset)| Some((name, number(offset)?))).unwrap_or((text, 0));
+        let name = name.trim().trim_start_matches('&');
+        if name.starts_with(|c: char| c.is_ascii_digit()) && number(name).is_none() {
+            return Err(Error::invalid(format!("{name:?} is not an address such as 0x20000000")));
+        }
+        let start = number(name).or_else(|| Some(self.symbol(name)?.1.range.start));
+        Ok(start.ok_or_else(|| self.missing(&format!("symbol {name}")))?.saturating_add(offset))
+    }
+
+    /// Where to break for an address, a function, or a file and line.
+    pub(crate) fn code_addresses(&self, location: &str) -> Result<Vec<u64>> {
+        let location = location.trim();
+        if let Some((file, line)) = location.rsplit_once(':').and_then(|(file, line)| Some((file, line.parse().ok()?)))
+        {
+            let (elf, file) = self.source_file(file)?;
+            let none = || Error::new(Code::NotFound, format!("{file} has no code at or after line {line}"));
+            return Some(elf.debug().entrances(&file, line)).filter(|found| !found.is_empty()).ok_or_else(none);
+        }
+        match self.symbol(location) {
+            Some((elf, symbol)) if symbol.is_code => {
+                // Static functions in several files may share a name.
+                let all = elf.symbols().iter().filter(|other| other.is_code && other.name == symbol.name);
+                Ok(all.map(|function| elf.debug().after_prologue(&function.range)).collect())
+            }
+            Some((_, symbol)) if !symbol.range.is_empty() => {
+                Err(Error::invalid(format!("{location} is a variable, not code")).hint("watch it instead"))
+            }
+            _ => Ok(vec![self.address(location)? & !1]),
+        }
+    }
+
+    fn source_file(&self, name: &str) -> Result<(&Arc<Elf>, String)> {
+        let name = name.trim().replace('\\', "/");
+        let name = name.trim_start_matches("./");
+        for elf in self.trusted() {
+            let mut files: Vec<_> = elf.debug().lines.files_named(name).collect();
+            let is_meant = |file: &&str| self.sources.quote(file, 0, &elf.file.name).0 == name;
+            files = files.iter().copied().find(is_meant).map_or(files.clone(), |file| vec![file]);
+            match files[..] {
+                [] => {}
+                [file] => return Ok((elf, file.into())),
+                _ => {
+                    return Err(Error::invalid(format!(
+                        "{name} could be {}",
+                        files[..files.len().min(4)].join(" or ")
+                    )));
+                }
+            }
+        }
+        Err(self.missing(&format!("source file {name}")))
+    }
+
+    /// The file on this computer for a name in a log or a frame.
+    pub fn find_source(&self, name: &str) -> Option<PathBuf> {
+        let known = self.source_file(name).ok().and_then(|(elf, file)| self.sources.find(&file, &elf.file.name));
+        known.or_else(|| self.sources.find(name, ""))
+    }
+
+    pub fn describe(&self, address: u64) -> StackFrame {
+        self.frames(&[Context { pc: address, ..Context::default() }]).swap_remove(0)
+    }
+
+    /// A frame for each function, inlined ones too. Without debug information a context gives one with no scope.
+    pub(crate) fn scopes<'a>(&self, stack: &'a [Context]) -> Vec<(&'a Context, Option<Scope>)> {
+        let of = |context: &'a Context| {
+            let scopes = self.at(context.within()).map(|elf| elf.debug().scopes(context.within())).unwrap_or_default();
+            let bare = scopes.is_empty().then_some(None);
+            scopes.into_iter().map(Some).chain(bare).map(move |scope| (context, scope))
+        };
+        stack.iter().flat_map(of).take(MAX_FRAMES).collect()
+    }
+
+    pub(crate) fn frames(&self, stack: &[Context]) -> Vec<StackFrame> {
+        let mut last = None;
+        let frame = |(context, scope): (&Context, Option<Scope>)| {
+            let (elf, at) = (self.at(context.within()), context.within());
+            let (function, place) = scope.map_or((None, self.line_at(at)), |scope| (scope.function, scope.place));
+            let function = function.or_else(|| Some(elf?.function_at(at)?.name.clone()));
+            let quoted =
+                elf.zip(place.as_ref()).map(|(elf, (file, line))| self.sources.quote(file, *line, &elf.file.name));
+            let (file, source) = quoted.map_or((None, None), |(file, source)| (Some(file), source));
+            let is_innermost = last.replace(std::ptr::from_ref(context)) != Some(context);
+            let (line, interrupted) = (place.map(|(_, line)| line), context.interrupted && is_innermost);
+            StackFrame { address: hex(context.pc), function, file, line, source, interrupted }
+        };
+        self.scopes(stack).into_iter().map(frame).collect()
+    }
+
+    /// The code addresses in a piece of log. An odd one on Arm is taken as a return address.
+    pub fn resolve(&self, text: &str) -> Vec<StackFrame> {
+        let words = text.split(|c: char| !c.is_ascii_alphanumeric());
+        let bare = |word: &str| u64::from_str_radix(word, 16).ok().filter(|_| word.len() == 8);
+        let addresses = words.filter_map(|word| if word.starts_with("0x") { number(word) } else { bare(word) });
+        let mut seen = BTreeSet::new();
+        let is_code = |address: &u64| self.at(*address & !1).is_some() && seen.insert(*address);
+        let context = |address: u64| {
+            let is_return = address & 1 == 1 && self.at(address).is_some_and(|elf| elf.is_thumb());
+            Context { pc: address & !u64::from(is_return), is_return, ..Context::default() }
+        };
+        self.frames(&addresses.filter(is_code).take(MAX_FRAMES).map(context).collect::<Vec<_>>())
+    }
+
+    /// Names that hold `text`, for completing one.
+    pub fn names(&self, text: &str, of_code: bool) -> BTreeSet<&str> {
+        let wanted = text.to_lowercase();
+        let mut names = BTreeSet::new();
+        for elf in self.trusted() {
+            match of_code {
+                true => names.extend(elf.symbols().iter().filter(|symbol| symbol.is_code).map(|symbol| &*symbol.name)),
+                false => names.extend(elf.debug().global_names()),
+            }
+        }
+        names.retain(|name| name.to_lowercase().contains(&wanted));
+        names
+    }
+}

@@ -1,0 +1,85 @@
+//! Reading a file that a caller names. One outside the workspace needs the class `host`.
+
+use crate::Engine;
+use crate::calls::Call;
+use crate::engine::off_task;
+use crate::gate::Need;
+use benchside_model::{Class, Code, Error, Result};
+use benchside_probe::File;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
+
+impl Engine {
+    /// The home and root folders hold too much to count as a project.
+    pub(crate) fn exposes_files(&self) -> bool {
+        let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
+        self.root.parent().is_some() && home.is_none_or(|home| !home.starts_with(&self.root))
+    }
+
+    /// For a canonical path.
+    pub(crate) fn exposes(&self, path: &Path) -> bool {
+        let data = dunce::canonicalize(self.home.data()).ok().filter(|data| !self.root.starts_with(data));
+        self.exposes_files() && path.starts_with(&self.root) && data.is_none_or(|data| !path.starts_with(data))
+    }
+
+    /// With links followed as far as it exists.
+    pub(crate) fn resolve(&self, path: &str) -> PathBuf {
+        let path = match path.strip_prefix("~/").zip(std::env::home_dir()) {
+            Some((rest, home)) => home.join(rest),
+            None => self.root.join(path),
+        };
+        let real = |known: &Path| {
+            let rest = path.strip_prefix(known).ok()?;
+            Some(rest.iter().fold(dunce::canonicalize(known).ok()?, |path, part| path.join(part)))
+        };
+        path.ancestors().find_map(real).unwrap_or(path.clone())
+    }
+
+    /// Relative to the workspace, if it is in there.
+    pub(crate) fn name_of(&self, path: &Path) -> String {
+        path.strip_prefix(&self.root)
+            .map_or(path.display().to_string(), |inside| inside.to_string_lossy().replace('\\', "/"))
+    }
+}
+
+pub fn file_error(doing: &str, name: &str, cause: &io::Error) -> Error {
+    let code = match cause.kind() {
+        io::ErrorKind::NotFound => Code::NotFound,
+        io::ErrorKind::PermissionDenied => Code::Permission,
+        io::ErrorKind::AlreadyExists => Code::InvalidArgument,
+        _ => Code::Failed,
+    };
+    Error::new(code, format!("could not {doing} {name}: {cause}"))
+}
+
+impl Call {
+    pub async fn read_file(&self, path: &str, limit: usize) -> Result<File> {
+        let (engine, path) = (self.engine.clone(), path.to_owned());
+        let (is_exposed, path) =
+            off_task(move || Ok(engine.resolve(&path)).map(|path| (engine.exposes(&path), path))).await?;
+        if !is_exposed {
+            let (whole, label) = (path.display().to_string(), path.file_name().unwrap_or_default().to_string_lossy());
+            self.require(&Need {
+                target: whole.clone(),
+                ..Need::new(Class::Host, &label).detail(format!("read {whole}"))
+            })
+            .await?;
+        }
+        let name = self.engine.name_of(&path);
+        off_task(move || read(&path, name, limit)).await
+    }
+}
+
+pub fn read(path: &Path, name: String, limit: usize) -> Result<File> {
+    let failed = |cause| file_error("read", &name, &cause);
+    let metadata = path.metadata().map_err(failed)?;
+    // Opening a device or a pipe could reset a board, or never return.
+    if !metadata.is_file() {
+        return Err(Error::invalid(format!("{name} is not a file")));
+    } else if metadata.len() > limit as u64 {
+        return Err(Error::too_large(&name, limit));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    std::fs::File::open(path).and_then(|file| file.take(limit as u64).read_to_end(&mut bytes)).map_err(failed)?;
+    Ok(File { name, bytes: bytes.into() })
+}

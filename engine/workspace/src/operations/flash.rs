@@ -1,0 +1,264 @@
+//! `flash`.
+
+use super::need_on_probe;
+use crate::calls::Call;
+use crate::engine::off_task;
+use crate::files::{self, file_error};
+use crate::gate::Need;
+use crate::operation::{Effect, Operation, Planned};
+use crate::state::State;
+use benchside_model::{Class, Code, Error, Result, Work, limits};
+use benchside_probe::{Elf, Known, Part, Plan, Probe, Rules, address};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use std::io::Write;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::{Arc, OnceLock};
+use std::time::Instant;
+
+const MAX_FILES: usize = 16;
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Action {
+    #[default]
+    Write,
+    Plan,
+    Verify,
+    Erase,
+    Undo,
+    Dump,
+}
+
+/// Flashes ELF, HEX, BIN or UF2: backs up, writes the sectors that differ, verifies, then resets once and runs.
+/// Bytes that the image does not cover are kept. `plan` only says what that would do, `verify` compares, `undo` puts
+/// back what the last flash or erase replaced, and `dump` saves flash to a new `file`.
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Flash {
+    file: Option<String>,
+    /// Where a BIN goes; the start of flash unless set
+    base: Option<String>,
+    /// Several as one plan; a BIN as app.bin@0x8000
+    files: Option<Vec<String>>,
+    /// Symbols, for images that have none
+    elf: Option<Vec<String>>,
+    /// Drops data that lies outside flash
+    #[serde(default)]
+    skip_outside: bool,
+    /// false leaves the core halted
+    reset: Option<bool>,
+    /// Despite an implausible reset vector, or for `undo` changed flash
+    #[serde(default)]
+    force: bool,
+    /// `write` unless set
+    action: Option<Action>,
+    /// erase, dump: with `length`; all of main flash unless set
+    address: Option<String>,
+    length: Option<u64>,
+    probe: Option<String>,
+    /// What the card showed, and the probe that it was for.
+    #[serde(skip)]
+    planned: OnceLock<(Probe, Task)>,
+}
+
+enum Task {
+    Plan(Arc<Plan>),
+    Dump(Range<u64>, PathBuf),
+}
+
+pub async fn read_elf(call: &Call, path: &str) -> Result<Arc<Elf>> {
+    let file = call.read_file(path, limits::IMAGE_BYTES).await?;
+    off_task(move || Elf::parse(&file).map_err(|cause| Error::invalid(format!("{}: {cause}", file.name)))).await
+}
+
+/// `zephyr.elf` for `zephyr.signed.hex`.
+fn elf_beside(call: &Call, image: &str) -> Option<Arc<Elf>> {
+    let image = call.engine.resolve(image);
+    let stem = image.file_name()?.to_str()?.split('.').next()?;
+    let path = dunce::canonicalize(image.with_file_name(format!("{stem}.elf"))).ok()?;
+    let is_allowed = path != image && (!call.actor.is_ai() || call.engine.exposes(&path));
+    Elf::parse(&is_allowed.then(|| files::read(&path, call.engine.name_of(&path), limits::IMAGE_BYTES))?.ok()?).ok()
+}
+
+impl Flash {
+    fn action(&self) -> Action {
+        self.action.unwrap_or_default()
+    }
+
+    /// Each with its base.
+    fn images(&self) -> Result<Vec<(String, Option<u64>)>> {
+        let invalid = |base| Error::invalid(format!("`base` must be an address such as 0x8000, not {base:?}"));
+        let base = self.base.as_ref().map(|base| address::number(base).ok_or_else(|| invalid(base))).transpose()?;
+        let split = |file: &String| {
+            let placed =
+                file.rsplit_once('@').and_then(|(path, base)| Some((path.into(), Some(address::number(base)?))));
+            placed.unwrap_or((file.clone(), None))
+        };
+        Ok(self.file.iter().map(|file| (file.clone(), base)).chain(self.files.iter().flatten().map(split)).collect())
+    }
+
+    fn range(&self, known: &Known) -> Result<Option<Range<u64>>> {
+        match (&self.address, self.length) {
+            (None, None) => Ok(None),
+            (Some(_), Some(length)) if length > limits::IMAGE_BYTES as u64 => {
+                Err(Error::too_large("`length`", limits::IMAGE_BYTES))
+            }
+            (Some(start), Some(length @ 1..)) => address::span(known.firmware.address(start)?, length).map(Some),
+            _ => Err(Error::invalid("`address` and a `length` above 0 go together")),
+        }
+    }
+
+    async fn plan_images(&self, call: &Call, known: Arc<Known>, rules: Rules) -> Result<Plan> {
+        let (mut files, mut elves) = (Vec::new(), Vec::new());
+        for (path, base) in self.images()? {
+            files.push((call.read_file(&path, limits::IMAGE_BYTES).await?, base));
+        }
+        for path in self.elf.iter().flatten() {
+            elves.push(read_elf(call, path).await?);
+        }
+        let call = call.clone();
+        off_task(move || {
+            let parts =
+                files.iter().map(|(file, base)| Part::read(file, *base, &known.layout)).collect::<Result<_>>()?;
+            let mut plan = Plan::write(parts, &known.layout, &rules)?;
+            plan.guesses = files
+                .iter()
+                .filter(|(file, _)| !file.is_elf())
+                .filter_map(|(file, _)| elf_beside(&call, &file.name))
+                .collect();
+            plan.elves.extend(elves);
+            Ok(plan)
+        })
+        .await
+    }
+
+    async fn write(&self, call: &Call, probe: &Probe, plan: Arc<Plan>) -> Result<Value> {
+        // Half a flash serves nobody, so it goes on if its caller goes away.
+        call.progress.outlive_caller(true);
+        let (began, runs, report, skipped) =
+            (Instant::now(), self.reset.unwrap_or(true), reporter(call), plan.skipped.clone());
+        let written = call.on_probe(probe, move |debugger| debugger.flash(&plan, runs, &report)).await?;
+        call.note_reset(probe, if self.action() == Action::Erase { "erased flash" } else { "flashed the chip" })
+            .await?;
+        let (known, mut fields) = (probe.known(), json!({ "verified": true }));
+        fields
+            .as_object_mut()
+            .zip(json!(written).as_object().cloned())
+            .into_iter()
+            .for_each(|(fields, more)| fields.extend(more));
+        fields["skipped"] = json!(
+            Some(skipped.iter().take(8).map(address::hex_range).collect::<Vec<_>>()).filter(|all| !all.is_empty())
+        );
+        fields["warning"] =
+            json!(known.firmware.doubt().filter(|doubt| doubt.code == Code::Mismatch).map(|doubt| doubt.message));
+        (fields["state"], fields["ms"]) = (json!(known.info.state), json!(began.elapsed().as_millis() as u64));
+        Ok(fields)
+    }
+}
+
+fn reporter(call: &Call) -> impl Fn(Work) -> Result<()> + Send + use<> {
+    let progress = call.progress.clone();
+    move |work| {
+        progress.report(json!(work));
+        progress.check()
+    }
+}
+
+async fn dump(call: &Call, probe: &Probe, range: Range<u64>, path: PathBuf) -> Result<Value> {
+    let (report, name, start) = (reporter(call), call.engine.name_of(&path), address::hex(range.start));
+    let bytes = call.on_probe(probe, move |debugger| debugger.dump(range, &report)).await?;
+    off_task(move || {
+        let save = || {
+            let mut file = tempfile::NamedTempFile::new_in(path.parent().unwrap_or(&path))?;
+            file.write_all(&bytes)?;
+            file.persist_noclobber(&path).map_err(|failure| failure.error)
+        };
+        save().map_err(|cause| file_error("write", &name, &cause))?;
+        Ok(json!({ "file": name, "address": start, "bytes": bytes.len() }))
+    })
+    .await
+}
+
+impl Operation for Flash {
+    const NAME: &str = "flash";
+    const EFFECT: Effect = Effect::Acts;
+
+    fn need(&self, call: &Call, _: &State) -> Result<Need> {
+        let (count, has_range) = (self.images()?.len(), self.address.is_some() || self.length.is_some());
+        let complaint = match self.action() {
+            Action::Erase | Action::Undo if count > 0 => "this action takes no file",
+            Action::Undo if has_range => "`undo` takes no range",
+            Action::Dump if self.file.is_none() || count > 1 => "`dump` needs one `file`",
+            Action::Write | Action::Plan | Action::Verify if count == 0 => "this needs a `file`",
+            Action::Write | Action::Plan | Action::Verify if has_range => "an image is placed by `base`, not `address`",
+            _ if self.base.is_some() && (self.file.is_none() || self.action() == Action::Dump) => {
+                "`base` goes with an image `file`"
+            }
+            _ if count + self.elf.iter().flatten().count() > MAX_FILES => "a flash takes at most 16 files",
+            _ => "",
+        };
+        let class =
+            if matches!(self.action(), Action::Plan | Action::Verify) { Class::Observe } else { Class::Program };
+        complaint.is_empty().then_some(()).ok_or_else(|| Error::invalid(complaint))?;
+        Ok(need_on_probe(&call.engine.probes.get(&self.probe)?, class))
+    }
+
+    async fn plan(&self, call: &Call) -> Result<Option<Planned>> {
+        let (probe, force) = (call.engine.probes.get(&self.probe)?, self.force);
+        let (known, action) = (probe.known(), self.action());
+        let (range, protected) = (self.range(&known)?, known.protected.clone());
+        let plan = match action {
+            Action::Dump => {
+                let range = range
+                    .or(known.layout.main_flash())
+                    .ok_or_else(|| Error::invalid("this chip needs an `address`"))?;
+                let path = call.engine.resolve(self.file.as_deref().unwrap_or_default());
+                let detail = format!("Saves {} to the new file {}", address::hex_range(&range), path.display());
+                let need =
+                    Need { target: path.display().to_string(), ..need_on_probe(&probe, Class::Host).detail(detail) };
+                self.planned.get_or_init(|| (probe, Task::Dump(range, path)));
+                return Ok(Some(Planned { need, content: String::new() }));
+            }
+            Action::Undo => call.on_probe(&probe, move |debugger| debugger.plan_undo(force)).await?,
+            Action::Erase => {
+                off_task(move || Plan::erase(range, &known.layout, &Rules { protected, ..Rules::default() })).await?
+            }
+            Action::Verify => {
+                self.plan_images(call, known, Rules { skip_outside: self.skip_outside, force: true, protected: vec![] })
+                    .await?
+            }
+            _ => self.plan_images(call, known, Rules { protected, skip_outside: self.skip_outside, force }).await?,
+        };
+        let class = match action {
+            Action::Verify if plan.is_unreadable() => Class::Device,
+            Action::Plan | Action::Verify => Class::Observe,
+            _ => Class::Program,
+        };
+        let notes =
+            [(force, "\nThe usual checks are passed over"), (self.reset == Some(false), "\nLeaves the core halted")];
+        let detail =
+            notes.iter().filter(|(applies, _)| *applies).fold(plan.describe(), |detail, (_, note)| detail + note);
+        // A repeated undo would plan the one before, and must still count as the same request.
+        let content = if action == Action::Undo { String::new() } else { plan.sha256.clone() };
+        let need = need_on_probe(&probe, class).detail(detail);
+        self.planned.get_or_init(|| (probe, Task::Plan(plan.into())));
+        Ok(Some(Planned { need, content }))
+    }
+
+    async fn run(&self, call: &Call) -> Result<Value> {
+        match (self.planned.get(), self.action()) {
+            (None, _) => Ok(Value::Null),
+            (Some((probe, Task::Dump(range, path))), _) => dump(call, probe, range.clone(), path.clone()).await,
+            (Some((_, Task::Plan(plan))), Action::Plan) => Ok(json!({ "plan": plan.describe() })),
+            (Some((probe, Task::Plan(plan))), Action::Verify) => {
+                let (plan, report) = (plan.clone(), reporter(call));
+                let difference = call.on_probe(probe, move |debugger| debugger.verify(&plan, &report)).await?;
+                Ok(json!({ "verified": difference.is_none(), "first_difference": difference.map(address::hex) }))
+            }
+            (Some((probe, Task::Plan(plan))), _) => self.write(call, probe, plan.clone()).await,
+        }
+    }
+}

@@ -1,0 +1,136 @@
+//! What a chip's resets, crashes and semihosting mean for the sessions around it.
+
+use super::Log;
+use crate::Engine;
+use crate::calls::Call;
+use crate::engine::off_task;
+use crate::state::State;
+use benchside_model::{Actor, DEMO_PROBE, Endpoint, Result, SessionState};
+use benchside_probe::{Notice, Probe};
+use benchside_session::{Format, Session, Setup, same_port};
+use std::sync::Arc;
+use std::time::Duration;
+
+/// Lets a UART deliver what was sent before the fault, and the handler's first words.
+const LOGS_SETTLE: Duration = Duration::from_millis(50);
+const LOG_BYTES: usize = 700;
+const LOG_SESSIONS: usize = 3;
+
+impl State {
+    /// Whether a session comes from this probe's chip. None where only the wiring could say.
+    fn is_wired_to(&self, session: &Session, probe: &str) -> Option<bool> {
+        let endpoint = session.setup().endpoint;
+        let own_probe = match &endpoint {
+            Endpoint::Shell { .. } => return Some(false),
+            _ if endpoint.is_demo() => Some(DEMO_PROBE),
+            // Many probes have a serial port of their own, with their own serial number.
+            Endpoint::Serial { port, .. } => {
+                let usb =
+                    self.ports.iter().find(|found| same_port(&found.port, port)).and_then(|found| found.usb.as_ref());
+                let serial = usb.and_then(|usb| usb.serial.as_ref());
+                self.found_probes
+                    .iter()
+                    .find(|found| serial.is_some() && found.serial.as_ref() == serial)
+                    .map(|found| &*found.probe)
+            }
+            _ => endpoint.probe(),
+        };
+        own_probe.map(|own| own == probe).or((probe == DEMO_PROBE).then_some(false))
+    }
+}
+
+impl Engine {
+    /// The open sessions that may come from a probe's chip, each with whether it surely does.
+    async fn sessions_near(&self, probe: &str) -> Result<Vec<(Arc<Session>, bool)>> {
+        let probe = probe.to_owned();
+        self.ask(move |state| {
+            let open = state.sessions.iter().filter(|session| session.state() != SessionState::Closed);
+            let wired = open.map(|session| (session.clone(), state.is_wired_to(session, &probe)));
+            wired
+                .filter(|(_, is_wired)| *is_wired != Some(false))
+                .map(|(session, sure)| (session, sure.is_some()))
+                .collect()
+        })
+        .await
+    }
+
+    pub(crate) async fn last_lines(&self, probe: &str) -> Result<Vec<Log>> {
+        let mut near = self.sessions_near(probe).await?;
+        near.retain(|(session, _)| !session.is_private() && session.cursor() > 0);
+        near.sort_by_key(|(_, is_sure)| !is_sure);
+        let tail = |(session, _): &(Arc<Session>, bool)| {
+            let text = session.read(None, Format::Text, LOG_BYTES)?.text;
+            Ok((session.id.clone(), text.lines().filter(|line| !line.trim().is_empty()).map(Into::into).collect()))
+        };
+        off_task(move || near.iter().take(LOG_SESSIONS).map(tail).collect()).await
+    }
+
+    /// It is called on the probe's thread.
+    pub(crate) fn listener(&self, probe: &str) -> Box<dyn Fn(Notice) + Send> {
+        let (engine, probe, runtime) = (self.clone(), probe.to_owned(), tokio::runtime::Handle::current());
+        Box::new(move |notice| {
+            let (_inside, own, probe) = (runtime.enter(), engine.clone(), probe.clone());
+            match notice {
+                Notice::Changed => engine.session_changed.notify_one(),
+                // Before the core starts, so that the new boot comes after the mark.
+                Notice::Reset { asked } => drop(runtime.block_on(engine.mark_reset(&probe, asked))),
+                Notice::Crashed => engine.spawn(async move { drop(own.keep_crash_logs(&probe).await) }),
+                Notice::Semihosting => engine.spawn(async move { drop(own.show_console(probe).await) }),
+            }
+        })
+    }
+
+    async fn mark_reset(&self, probe: &str, asked: bool) -> Result<()> {
+        let near = self.sessions_near(probe).await?;
+        // A reset that was not asked for is noticed late, and by then a UART has gone on.
+        let is_in_step = |session: &Session| asked || session.setup().endpoint.probe().is_some();
+        near.iter()
+            .filter(|(session, is_sure)| *is_sure && is_in_step(session))
+            .for_each(|(session, _)| session.mark_reset());
+        self.probes.with(probe, |connected| {
+            connected.has_shown_console = false;
+            if asked {
+                connected.before_reset =
+                    near.iter().map(|(session, _)| (session.id.clone(), session.cursor())).collect();
+            }
+        });
+        Ok(())
+    }
+
+    async fn keep_crash_logs(&self, probe: &str) -> Result<()> {
+        let number = self.probes.with(probe, |connected| Some(connected.probe.known().info.crash.as_ref()?.number));
+        tokio::time::sleep(LOGS_SETTLE).await;
+        let logs = self.last_lines(probe).await?;
+        self.probes.with(probe, |connected| connected.crash_logs = (number.flatten().unwrap_or(0), logs));
+        Ok(())
+    }
+
+    async fn show_console(&self, probe: String) -> Result<()> {
+        // The firmware may print before its probe has been listed.
+        drop(self.probes.connecting.lock().await);
+        let _alone = self.opening_port.lock().await;
+        let (near, endpoint) = (self.sessions_near(&probe).await?, Endpoint::Semihosting { probe: probe.clone() });
+        let was_shown = self.probes.with(&probe, |connected| std::mem::replace(&mut connected.has_shown_console, true));
+        if was_shown == Some(false) && near.iter().all(|(session, _)| session.setup().endpoint != endpoint) {
+            self.open_session(Setup::new(endpoint)).await?;
+        }
+        Ok(())
+    }
+}
+
+impl Call {
+    /// Moves the caller's next waits to just before its reset, so that an old banner cannot match, and tells others.
+    pub async fn note_reset(&self, probe: &Probe, did: &'static str) -> Result<()> {
+        let cursors =
+            self.engine.probes.with(probe.name(), |connected| connected.before_reset.clone()).unwrap_or_default();
+        for (session, _) in self.engine.sessions_near(probe.name()).await? {
+            session.note(&self.actor, did);
+            if let (Actor::Ai(caller), Some((_, cursor))) =
+                (&self.actor, cursors.iter().find(|(id, _)| *id == session.id))
+            {
+                session.move_cursor(caller, *cursor);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! Opening a session, with the links that come from the demo board or a probe.
+
+use crate::Engine;
+use crate::engine::{gone, off_task};
+use crate::ledger::new_id;
+use crate::state::State;
+use benchside_model::{Code, Endpoint, Error, Reading, Result, SessionId, limits};
+use benchside_probe::{Channel, Pipe};
+use benchside_session::{Link, Opener, Session, Setup};
+use std::io;
+use std::sync::Arc;
+use std::time::Duration;
+
+/// A reply can span a few polls of the probe.
+const PROBE_SETTLE: Duration = Duration::from_millis(8);
+
+impl Engine {
+    pub(crate) async fn open_session(&self, setup: Setup) -> Result<Arc<Session>> {
+        let full = || Error::new(Code::TooLarge, format!("a workspace may have at most {} sessions", limits::SESSIONS));
+        let reserve =
+            |state: &mut State| (state.sessions.len() + state.opening < limits::SESSIONS).then(|| state.opening += 1);
+        self.ask(reserve).await?.ok_or_else(full)?;
+        let name = setup.endpoint.title().replace(|c: char| !c.is_ascii_alphanumeric(), "_");
+        // The suffix keeps one name from meaning two sessions over time.
+        let id = SessionId(format!("{}-{}", &name[..name.len().min(24)], new_id(5)));
+        let (opener, archive, changed) = (self.opener(&setup), self.archive.clone(), self.session_changed.clone());
+        let opened = off_task(move || Session::open(id, setup, opener, &archive, move || changed.notify_one())).await;
+        let listed = opened.clone().ok();
+        let list = move |state: &mut State| {
+            state.sessions.extend(listed);
+            (state.opening, state.changed) = (state.opening - 1, true);
+        };
+        if self.ask(list).await.is_err() {
+            opened.inspect(|session| session.close())?;
+            return Err(gone());
+        }
+        opened
+    }
+
+    fn opener(&self, setup: &Setup) -> Option<Opener> {
+        if setup.endpoint.is_demo() {
+            let engine = self.clone();
+            return Some(Box::new(move || engine.demo.uart()));
+        }
+        let (probes, name) = (self.probes.clone(), Some(setup.endpoint.probe()?.to_owned()));
+        let channel = match setup.endpoint {
+            Endpoint::Rtt { channel, blocking, .. } => {
+                Some(Channel { number: channel, blocking, raw: setup.reading == Reading::Raw })
+            }
+            _ => None,
+        };
+        Some(Box::new(move || {
+            let pipe = probes.get(&name)?.with(move |debugger| match channel {
+                Some(channel) => debugger.open_rtt(channel),
+                None => debugger.open_semihosting(),
+            });
+            Ok(Arc::new(PipeLink(pipe?)))
+        }))
+    }
+}
+
+struct PipeLink(Arc<Pipe>);
+
+impl Link for PipeLink {
+    fn read(&self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.0.read(buffer)
+    }
+
+    fn write(&self, bytes: &[u8]) -> io::Result<usize> {
+        self.0.write(bytes)
+    }
+
+    fn hang_up(&self) {
+        self.0.hang_up();
+    }
+
+    fn settle(&self) -> Duration {
+        PROBE_SETTLE
+    }
+
+    fn diagnosis(&self) -> Option<String> {
+        self.0.diagnosis()
+    }
+}
