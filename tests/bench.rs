@@ -5,6 +5,10 @@
 #[expect(dead_code, reason = "the end-to-end tests use the rest")]
 mod support;
 
+#[cfg(target_os = "linux")]
+#[path = "bench/probe.rs"]
+mod probe;
+
 #[cfg(not(target_os = "linux"))]
 fn main() {
     eprintln!("the benchmark runs on Linux");
@@ -25,6 +29,11 @@ fn main() {
         let mut times: Vec<_> = (0..rounds).map(time).collect();
         times.sort();
         println!("{name:44}{:10.2} ms", times[rounds / 2].as_secs_f64() * 1e3);
+    }
+
+    probe::run();
+    if std::env::args().any(|argument| argument == "probe") {
+        return;
     }
 
     let (bench, console) = (Bench::serving("connect"), Device::shouting());

@@ -4,9 +4,11 @@
 mod ai;
 #[path = "support/bench.rs"]
 mod bench;
+#[path = "support/board.rs"]
+mod board;
 #[path = "support/device.rs"]
 mod device;
 #[path = "support/screen.rs"]
 mod screen;
 
-pub use {ai::*, bench::*, device::*, screen::*};
+pub use {ai::*, bench::*, board::*, device::*, screen::*};
