@@ -24,7 +24,7 @@ fn breakpoints_and_steps_follow_the_source() {
     assert_has(&snapshot["locals"]["argument"], r#"\"on\""#);
     assert!(snapshot["variables"]["led_on"] == false && snapshot["variables"]["nothing"]["error"].is_string());
     assert_eq!(snapshot["registers"]["pc"], hit["at"]["address"]);
-    assert_has(&board.ok("target_read", json!({ "variable": "command->name", "frame": 1 }))["value"], "led");
+    assert_has(&board.ok("target_read", json!({ "variable": "name", "frame": 1 }))["value"], "led");
 
     assert_has(place(&board.control("step_line")), "same while (*left");
     assert_has(place(&board.control("finish")), "run_led");
@@ -92,6 +92,7 @@ fn variables_of_every_shape_are_read_and_written_while_it_runs() {
     }
     assert_has(&board.ok("target_read", json!({ "variable": "samples", "max_bytes": 100 }))["value"][50], "950 more");
 
+    assert_eq!(board.ok("target_read", json!({ "address": "Kd", "length": 1 }))["hex"], "09");
     board.ok("target_write", json!({ "address": "samples+2", "hex": "aabbccdd" }));
     assert_eq!(board.ok("target_read", json!({ "address": "samples", "length": 7 }))["hex"], "0000aabbccdd00");
     assert_has(board.refusal("target_write", json!({ "address": "main", "hex": "00" })), "is flash");

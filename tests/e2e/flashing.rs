@@ -61,6 +61,7 @@ fn bytes_that_share_a_sector_survive_and_protected_ones_are_never_changed() {
     board.ok("flash", json!({ "file": "settings.bin", "base": (end + 64).to_string() }));
     let settings = format!("{:#x}..{:#x}", end + 64, end + 73);
     board.ok("probe_connect", json!({ "protect": [settings] }));
+    assert_has(board.refusal("flash", json!({ "action": "undo" })), "which is protected");
     edit_version(&board);
     let plan = board.ok("flash", json!({ "action": "plan", "file": "new.elf" }))["plan"].take();
     assert_has(&plan, "sectors of nRF51822_xxAA: 0x00000000..");

@@ -81,6 +81,9 @@ fn a_signed_application_and_its_bootloader_are_one_plan_and_rtt_follows_the_jump
     // This ELF's first segment starts with its own header, in the bootloader's place.
     let bootloader = board.memory(0, 0x8200);
     board.flash("app.elf");
+    // Long enough that its reset vector would lie inside it at address 0 too.
+    board.write("long.bin", [board.file("plain.bin"), vec![0; 40 << 10]].concat());
+    assert_has(board.refusal("flash", json!({ "file": "long.bin" })), "meant for the slot at 0x00008200");
     assert!(board.memory(0, 0x8200) == bootloader && board.memory(0x3fc00, 11) == b"calibration");
 }
 

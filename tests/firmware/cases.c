@@ -19,6 +19,8 @@ struct node {
     bool armed;
 } tail = { .level = 7 }, head = { -5, 0.1f, "温度", "pump", { { 1, 2, 3 }, { 4, 5, 6 } }, &tail, { 0x1234 }, 5, -3, true };
 uint32_t samples[1000];
+/* This name is also a mangled C++ type. */
+uint8_t Kd = 9;
 static uint32_t thread_stack[64];
 
 __attribute__((noinline)) uint32_t descend(uint32_t depth)

@@ -76,7 +76,7 @@ pub fn run(
             (Instant::now() > deadline).then(|| Error::new(Code::Failed, "J-Link Commander ran for five minutes"));
         if let Some(error) = check().err().or(late) {
             drop(child.kill().and_then(|()| child.wait()));
-            return Err(error);
+            return Err(error.with("stopped", true));
         }
         std::thread::sleep(Duration::from_millis(10));
     };
@@ -88,5 +88,23 @@ pub fn run(
     match status.success() {
         true => Ok(output),
         false => Err(Error::new(Code::Failed, format!("J-Link Commander failed ({status})")).with("output", output)),
+    }
+}
+
+#[cfg(all(test, unix))]
+mod tests {
+    use super::*;
+
+    /// SEGGER's program may not be passed on, so a script stands in for it.
+    #[test]
+    fn it_is_given_the_probe_and_the_script_and_its_failure_is_told() {
+        let folder = tempfile::tempdir().unwrap();
+        let program = folder.path().join(PROGRAM);
+        let stand_in = "#!/bin/sh\necho \"$1 $2 $3 $4 $5 $6 $7\"; cat \"$8\"; ! grep -q fail \"$8\"\n";
+        std::fs::write(&program, stand_in).unwrap();
+        std::fs::set_permissions(&program, std::os::unix::fs::PermissionsExt::from_mode(0o700)).unwrap();
+        let run = |script| run(&program, &selection(Some("000683001"), None), script, folder.path(), || Ok(()));
+        assert_eq!(run("VCOM enable").unwrap(), "-NoGui 1 -ExitOnError 1 -USB 683001 -CommandFile\nVCOM enable\nexit");
+        assert!(run("fail").unwrap_err().progress["output"].as_str().unwrap().contains("fail"));
     }
 }

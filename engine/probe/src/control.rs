@@ -48,21 +48,30 @@ impl Debugger {
         Ok(())
     }
 
-    /// The chip may have been reset, or have faulted, long before.
+    /// The chip may have faulted, or stopped for a debugger, long before. Attaching has cleared the reason.
     pub(crate) fn first_look(&mut self) -> Fallible<()> {
+        const SEMIHOSTING_CALL: u64 = 0xBEAB;
         self.arm()?;
-        let mut core = self.wire.core()?;
-        if self.layout.is_cortex_m()
-            && core.read_word_32(DHCSR)? & S_LOCKUP == 0
-            && cortex_m::FAULTS.contains(&cortex_m::active_exception(&mut core)?)
-            && self.info.on_fault != OnFault::Ignore
-        {
-            drop(core);
-            self.look()?;
-            return self.briefly_halted(|debugger| debugger.report_crash(false));
+        self.look()?;
+        if !self.layout.is_cortex_m() || self.info.state == CoreState::LockedUp {
+            return Ok(());
         }
-        drop(core);
-        self.look()
+        let (pc, exception) =
+            (self.is_halted().then(|| self.pc()).transpose()?, cortex_m::active_exception(&mut self.wire.core()?)?);
+        let mut is_waiting = pc.is_some_and(|pc| self.read_number(pc, 2).ok() == Some(SEMIHOSTING_CALL));
+        if cortex_m::FAULTS.contains(&exception) && self.info.on_fault != OnFault::Ignore {
+            self.briefly_halted(|debugger| debugger.report_crash(false))?;
+            let handler =
+                self.read_number(cortex_m::VTOR, 4).and_then(|table| self.read_number(table + 4 * exception, 4));
+            is_waiting |=
+                self.info.on_fault == OnFault::Resume && handler.is_ok_and(|handler| pc == Some(handler & !1));
+        }
+        if is_waiting {
+            // A semihosting call traps again at once, and is then served.
+            self.set_state(CoreState::Running);
+            cortex_m::resume(&mut self.wire.core()?)?;
+        }
+        Ok(())
     }
 
     /// Catches up with the core.

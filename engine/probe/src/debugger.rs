@@ -93,7 +93,7 @@ impl Debugger {
             firmware: Firmware::new(setup.sources.clone()),
             info,
             svd: None,
-            protected: Vec::new(),
+            protected: setup.protected.clone(),
             breakpoints: Breakpoints::default(),
             watchpoints: Vec::new(),
             walk: None,
@@ -202,6 +202,8 @@ impl Debugger {
     pub fn release(&mut self) -> Fallible<()> {
         // A probe that has been unplugged cannot tidy up, and is released all the same.
         drop(self.restore_rtt_modes().and(self.disarm()));
+        // On some chips, STM32s among them, probe-rs leaves a halted core halted.
+        drop(self.run());
         self.let_go(CoreState::Lent);
         Ok(())
     }

@@ -27,6 +27,10 @@ impl Firmware {
         self.elves.iter().map(|(elf, _)| elf.clone())
     }
 
+    pub fn is_same_as(&self, other: &Self) -> bool {
+        self.trusted().map(Arc::as_ptr).eq(other.trusted().map(Arc::as_ptr))
+    }
+
     /// No name is ever taken from an ELF whose code is not on the chip.
     pub(crate) fn trusted(&self) -> impl Iterator<Item = &Arc<Elf>> {
         self.elves.iter().filter(|(_, agreement)| *agreement != Agreement::Differs).map(|(elf, _)| elf)

@@ -10,7 +10,7 @@ pub use plan::{Plan, Rules};
 
 use crate::address::hex;
 use crate::debugger::Debugger;
-use crate::failure::Fallible;
+use crate::failure::{Failure, Fallible};
 use crate::image::Image;
 use benchside_model::{Code, Error, Phase, Work};
 use probe_rs::flashing::{FlashError, FlashProgress};
@@ -48,6 +48,28 @@ impl Debugger {
         Ok(cancel(work)?)
     }
 
+    /// For a halted core.
+    pub(crate) fn is_flash_unmapped(&mut self) -> Fallible<bool> {
+        const BOOT_ROM_END: u64 = 0x8000;
+        Ok(self.layout.is_raspberry_pi && self.pc()? < BOOT_ROM_END)
+    }
+
+    /// Starts and ends the flash algorithm, which does that. One byte holds no whole sector, so none is erased.
+    fn map_flash(&mut self) -> Fallible<()> {
+        let start = self.layout.boot_address().unwrap_or(0);
+        self.disarm()?;
+        Ok(probe_rs::flashing::erase(self.wire.session()?, &mut FlashProgress::empty(), start, start + 1, false)?)
+    }
+
+    fn need_mapped_flash(&mut self) -> Fallible<()> {
+        let is_unmapped = self.layout.is_raspberry_pi && self.briefly_halted(Self::is_flash_unmapped)?;
+        let unmapped = || {
+            Error::new(Code::Busy, "flash cannot be read while the core is in its boot ROM")
+                .hint("let the firmware start")
+        };
+        Ok((!is_unmapped).then_some(()).ok_or_else(unmapped)?)
+    }
+
     fn read_flash(&mut self, ranges: &[Range<u64>], cancel: Cancel) -> Fallible<Image> {
         let (mut image, mut done) = (Image::default(), 0);
         let total = ranges.iter().map(|range| range.end - range.start).sum();
@@ -68,6 +90,7 @@ impl Debugger {
             let message = format!("{} is not flash or RAM that a debugger can read", crate::address::hex_range(&range));
             return Err(Error::new(Code::Unsupported, message).into());
         }
+        self.need_mapped_flash()?;
         let image = self.working(|debugger| debugger.read_flash(&[range], cancel))?;
         Ok(image.runs().flat_map(|(_, bytes)| bytes).copied().collect())
     }
@@ -76,6 +99,7 @@ impl Debugger {
     pub fn verify(&mut self, plan: &Plan, cancel: Cancel) -> Fallible<Option<u64>> {
         let ranges: Vec<_> = plan.image.ranges().collect();
         if plan.sectors.iter().all(|sector| sector.readable) {
+            self.need_mapped_flash()?;
             let actual = self.working(|debugger| debugger.read_flash(&ranges, cancel))?;
             return Ok(plan.image.first_difference(&actual));
         }
@@ -95,25 +119,31 @@ impl Debugger {
         if plan.chip != self.info.chip {
             return Err(Error::new(Code::Mismatch, format!("the plan was made for {}", plan.chip)).into());
         }
-        plan.check_protection(&self.protected)?;
+
+        if let Some(core) = &self.layout.flashing_core {
+            return Err(Error::new(Code::Unsupported, format!("this chip is flashed through its core {core}"))
+                .hint("connect with that `core`")
+                .into());
+        }
         let was_running = !self.is_halted();
         // Or the firmware could change its settings between our reading a sector and erasing it.
         self.halt()?;
+        let is_unmapped = self.is_flash_unmapped()?;
         self.working(|debugger| {
-            let changes = match debugger.prepare(plan, cancel) {
+            let changes = match if is_unmapped { debugger.map_flash() } else { Ok(()) }
+                .and_then(|()| debugger.prepare(plan, cancel))
+            {
                 Ok(changes) => changes,
+                Err(failure) if is_unmapped => return debugger.reset(!was_running).and(Err(failure)),
                 Err(failure) => return if was_running { debugger.run() } else { Ok(()) }.and(Err(failure)),
             };
             let written = debugger.write_sectors(&changes, cancel);
             let finished = debugger.finish(plan, written.is_ok(), runs && written.is_ok());
-            written.map_err(|crate::Failure(error)| {
-                match debugger.info.flashed.as_ref().is_some_and(|last| last.can_undo) {
-                    true => error.hint("flash is partly written and the core is halted: flash again, or undo"),
-                    false => error.hint("flash is partly written and the core is halted: flash again"),
-                }
-            })?;
-            finished?;
             let can_undo = debugger.info.flashed.as_ref().is_some_and(|last| last.can_undo);
+            let mend = if can_undo { "flash again, or undo" } else { "flash again" };
+            let partly = |Failure(error)| error.hint(format!("flash is partly written and the core is halted: {mend}"));
+            written.map_err(partly).map_err(|error| error.with("verified", false))?;
+            finished.map_err(|Failure(error)| error.with("verified", true))?;
             Ok(Written {
                 sectors_written: changes.len(),
                 sectors_unchanged: plan.sectors.len() - changes.len(),
@@ -126,12 +156,20 @@ impl Debugger {
     fn prepare(&mut self, plan: &Plan, cancel: Cancel) -> Fallible<Vec<Change>> {
         let readable = plan.sectors.iter().filter(|sector| sector.readable).map(|sector| sector.range.clone());
         let present = self.read_flash(&crate::address::joined(readable), cancel)?;
+        if let Some(slot) =
+            plan.assumes_base.then(|| vectors::likely_slot(&plan.image, &present, &self.layout)).flatten()
+        {
+            let message =
+                format!("{} would replace a bootloader: it seems meant for the slot at {}", plan.title, hex(slot));
+            return Err(Error::invalid(message).hint("give `base`; nothing was erased").into());
+        }
         let interrupted = self.history.interrupted_backup();
         let (mut changes, mut backup) = (Vec::new(), Image::default());
         for sector in &plan.sectors {
             let (change, before) = Change::of(sector, &plan.image, &present, &interrupted);
             if let Some(change) = change {
                 before.map_or(Ok(()), |before| backup.add(sector.range.start, &before))?;
+                change.check_protection(&self.protected, &present)?;
                 changes.push(change);
             }
         }
@@ -161,8 +199,7 @@ impl Debugger {
 
     /// The plan that puts back what the last flash replaced.
     pub fn plan_undo(&self, force: bool) -> Fallible<Plan> {
-        let rules = Rules { protected: self.protected.clone(), force, skip_outside: false };
-        Ok(self.history.plan_undo(&self.layout, &rules)?)
+        Ok(self.history.plan_undo(&self.layout, force)?)
     }
 
     /// So that the next connection knows them too.

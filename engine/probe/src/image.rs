@@ -125,6 +125,7 @@ pub struct Part {
     pub(crate) elf: Option<Arc<Elf>>,
     /// It says nothing of where it belongs.
     pub(crate) is_raw: bool,
+    pub(crate) assumes_base: bool,
 }
 
 impl Part {
@@ -136,7 +137,8 @@ impl Part {
     }
 
     fn parse(file: &File, base: Option<u64>, layout: &Layout) -> Result<Self> {
-        let mut part = Self { name: file.name.clone(), image: Image::default(), elf: None, is_raw: false };
+        let mut part =
+            Self { name: file.name.clone(), image: Image::default(), elf: None, is_raw: false, assumes_base: false };
         let extension = file.name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase()).unwrap_or_default();
         let refuse = |why: &str| Err(Error::invalid(why));
         match extension.as_str() {
@@ -161,7 +163,7 @@ impl Part {
             }
             _ => {
                 part.image.add(base.map_or_else(|| raw_base(&file.bytes, layout), Ok)?, &file.bytes)?;
-                return Ok(Self { is_raw: true, ..part });
+                return Ok(Self { is_raw: true, assumes_base: base.is_none(), ..part });
             }
         }
         if base.is_some() && !(layout.is_espressif && part.elf.is_some()) {

@@ -8,6 +8,9 @@ use std::ops::Range;
 /// What ARM's default map gives to code and RAM. Chip descriptions often leave out some of a chip's RAM.
 const CORTEX_M_MEMORY: [Range<u64>; 2] = [0..0x4000_0000, 0x6000_0000..0xA000_0000];
 
+/// Its description says 128 MiB, which takes in mirrors and registers.
+const RP2040_FLASH_BYTES: u64 = 16 << 20;
+
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Sector {
     pub range: Range<u64>,
@@ -32,6 +35,10 @@ pub struct Layout {
     pub(crate) core_type: CoreType,
     /// Takes ESP-IDF application images rather than an ELF's segments.
     pub(crate) is_espressif: bool,
+    /// Its flash is a chip of its own, which is at its address only once the boot ROM has put it there.
+    pub(crate) is_raspberry_pi: bool,
+    /// The core that runs the flash algorithm, if that is not the one that is connected.
+    pub(crate) flashing_core: Option<String>,
     pub(crate) ram: Vec<Range<u64>>,
     /// With aliases, and with what cannot be programmed.
     pub(crate) rom: Vec<Range<u64>>,
@@ -51,13 +58,17 @@ fn algorithm_for<'a>(target: &'a Target, region: &NvmRegion) -> Option<&'a RawFl
 impl Layout {
     pub(crate) fn of(target: &Target, core: usize) -> Self {
         let is_espressif = target.default_format.as_deref() == Some("idf");
-        let regions = || target.memory_map.iter().filter_map(MemoryRegion::as_nvm_region);
+        let (is_raspberry_pi, name) = (target.name.starts_with("RP2"), &target.cores[core].name);
+        let regions = || {
+            target.memory_map.iter().filter_map(MemoryRegion::as_nvm_region).filter(|region| region.accessible_by(name))
+        };
+        let largest = if target.name.starts_with("RP2040") { RP2040_FLASH_BYTES } else { u64::MAX };
         let bank = |region: &NvmRegion| {
             let algorithm = algorithm_for(target, region)?;
             let flash = &algorithm.flash_properties;
             let runs = flash.sectors.iter().filter(|run| run.size > 0);
             Some(Bank {
-                range: region.range.clone(),
+                range: region.range.start..region.range.end.min(region.range.start.saturating_add(largest)),
                 runs: runs.map(|run| (flash.address_range.start + run.address, run.size)).collect(),
                 page_bytes: flash.page_size.max(1).into(),
                 blank: flash.erased_byte_value,
@@ -73,6 +84,8 @@ impl Layout {
             chip: target.name.clone(),
             core_type: target.cores[core].core_type,
             is_espressif,
+            is_raspberry_pi,
+            flashing_core: regions().filter_map(|region| region.cores.first()).find(|first| *first != name).cloned(),
             ram: joined(ram),
             rom: regions().map(|region| region.range.clone()).collect(),
             aliases: regions().filter(|region| region.is_alias).map(|region| region.range.clone()).collect(),
@@ -97,9 +110,10 @@ impl Layout {
         self.banks.iter().find(|bank| bank.boots).or(self.banks.first()).map(|bank| bank.range.start)
     }
 
-    /// The flash that programs go in, without option bytes, one-time memory or external chips.
+    /// The flash that programs go in, without option bytes, one-time memory or external chips. None where only
+    /// the board knows its size.
     pub fn main_flash(&self) -> Option<Range<u64>> {
-        let boot = self.boot_address()?;
+        let boot = self.boot_address().filter(|_| !self.is_espressif && !self.is_raspberry_pi)?;
         self.flash().into_iter().find(|range| range.contains(&boot))
     }
 

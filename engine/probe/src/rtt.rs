@@ -38,8 +38,6 @@ struct Open {
     decoder: defmt::Decoder,
     /// Since the last reset.
     has_spoken: bool,
-    /// The flags that were replaced to make it block, by their address.
-    modes: BTreeMap<u64, u32>,
 }
 
 #[derive(Default)]
@@ -47,6 +45,8 @@ pub(crate) struct Rtt {
     open: Vec<Open>,
     /// Every block that is valid, since RAM keeps a bootloader's and an earlier build's. The last to speak is first.
     blocks: Vec<Block>,
+    /// The flags that were replaced to make rings block, by their address. They outlast a lost connection.
+    modes: BTreeMap<u64, u32>,
     search: Search,
     started: Option<Instant>,
 }
@@ -59,7 +59,8 @@ impl Rtt {
     }
 
     pub fn hang_up(&mut self) {
-        std::mem::take(self).open.iter().for_each(|open| open.pipe.hang_up());
+        self.open.iter().for_each(|open| open.pipe.hang_up());
+        *self = Self { modes: std::mem::take(&mut self.modes), ..Self::default() };
     }
 }
 
@@ -70,8 +71,8 @@ impl Debugger {
         if self.rtt.open.iter().any(|open| open.channel.number == channel.number) {
             return Err(Error::new(Code::PortBusy, format!("RTT channel {} is already open", channel.number)).into());
         }
-        let (pipe, (decoder, has_spoken, modes)) = (Pipe::new(self.shared.clone()), Default::default());
-        self.rtt.open.push(Open { channel, pipe: pipe.clone(), decoder, has_spoken, modes });
+        let (pipe, (decoder, has_spoken)) = (Pipe::new(self.shared.clone()), Default::default());
+        self.rtt.open.push(Open { channel, pipe: pipe.clone(), decoder, has_spoken });
         self.rtt.started.get_or_insert_with(Instant::now);
         self.hurry();
         Ok(pipe)
@@ -81,8 +82,8 @@ impl Debugger {
         for open in self.rtt.open.extract_if(.., |open| is_over(&open.pipe)).collect::<Vec<_>>() {
             let mut core = self.wire.core()?;
             let rings = self.rtt.blocks.iter().filter_map(|block| block.up(open.channel.number));
-            for (address, flags) in rings.filter_map(|ring| open.modes.get_key_value(&ring.flags_address())) {
-                core.write_word_32(*address, *flags)?;
+            for (address, flags) in rings.filter_map(|ring| self.rtt.modes.remove_entry(&ring.flags_address())) {
+                core.write_word_32(address, flags)?;
             }
             core.flush()?;
             open.pipe.hang_up();
@@ -135,7 +136,15 @@ impl Debugger {
         let known = std::mem::take(&mut rtt.blocks);
         let known = known.iter().map(|block| (block.address, Some(block)));
         for (address, before) in known.chain(candidates.into_iter().map(|address| (address, None))) {
-            rtt.blocks.extend(Block::read(&mut core, address, before, &self.layout)?);
+            let block = Block::read(&mut core, address, before, &self.layout)?;
+            // RAM may be seen at two addresses, and the one block must not be read twice.
+            let twin =
+                block.as_ref().and_then(|block| rtt.blocks.iter().position(|known| known.shares_a_buffer_with(block)));
+            match (block, twin) {
+                (Some(block), Some(twin)) if named.contains(&address) => rtt.blocks[twin] = block,
+                (Some(block), None) => rtt.blocks.push(block),
+                _ => {}
+            }
         }
         let mut has_moved_bytes = false;
         for open in &mut rtt.open {
@@ -144,7 +153,7 @@ impl Debugger {
                 if open.channel.blocking
                     && let Some(flags) = ring.make_blocking(&mut core)?
                 {
-                    open.modes.insert(ring.flags_address(), flags);
+                    rtt.modes.insert(ring.flags_address(), flags);
                 }
                 let bytes = ring.take(&mut core)?;
                 if !bytes.is_empty() {

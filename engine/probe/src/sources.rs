@@ -9,11 +9,19 @@ const LINE_CHARS: usize = 100;
 pub struct Sources {
     /// Canonical.
     pub root: PathBuf,
-    /// The workspace's files may be read for an AI.
-    pub is_exposed: bool,
+    /// A folder whose files are never read for an AI.
+    pub hidden: Option<PathBuf>,
 }
 
 impl Sources {
+    /// For a canonical path.
+    pub fn exposes(&self, path: &Path) -> bool {
+        let has_detour = path.components().any(|part| part == std::path::Component::ParentDir);
+        path.starts_with(&self.root)
+            && !has_detour
+            && self.hidden.as_ref().is_none_or(|hidden| !path.starts_with(hidden))
+    }
+
     /// A build in a container or on another computer has other folders above the project's own.
     pub fn find(&self, file: &str, elf: &str) -> Option<PathBuf> {
         let elf = self.root.join(elf);
@@ -36,7 +44,7 @@ impl Sources {
         else {
             return (file.into(), None);
         };
-        (inside.to_string_lossy().replace('\\', "/"), self.is_exposed.then(|| line_of(path, line)).flatten())
+        (inside.to_string_lossy().replace('\\', "/"), self.exposes(path).then(|| line_of(path, line)).flatten())
     }
 }
 

@@ -1,7 +1,7 @@
 //! The call stack of a halted core, through exception frames too.
 
 use crate::Firmware;
-use crate::cortex_m::{self, LR, PC, PSP, SP, XPSR};
+use crate::cortex_m::{self, LR, PC, PSP, S0, SP, XPSR};
 use crate::debugger::Debugger;
 use crate::failure::Fallible;
 use crate::memory::PlainMemory;
@@ -15,6 +15,7 @@ const STACKED: [u16; 8] = [0, 1, 2, 3, 12, LR, PC, XPSR];
 /// What a call may change, and so is not known in the caller.
 const SCRATCH: [u16; 6] = [0, 1, 2, 3, 12, LR];
 
+const HANDLER_IS_SECURE: u64 = 1;
 const ON_PROCESS_STACK: u64 = 1 << 2;
 const NO_FPU_STATE: u64 = 1 << 4;
 const NO_SECURE_STATE: u64 = 1 << 5;
@@ -30,6 +31,10 @@ pub(crate) fn is_exception_return(address: u64) -> bool {
 
 /// The code that an exception interrupted. `registers` are those at the handler's first instruction.
 fn before_exception(mut registers: Registers, returns: u64, memory: &mut dyn Memory) -> Option<Context> {
+    // With TrustZone the frame may be on the other side's stack, and no frame is better than a wrong one.
+    if (returns & ON_SECURE_STACK != 0) != (returns & HANDLER_IS_SECURE != 0) {
+        return None;
+    }
     let mut bottom = *registers.get(if returns & ON_PROCESS_STACK != 0 { &PSP } else { &SP })?;
     if returns & (NO_SECURE_STATE | ON_SECURE_STACK) == ON_SECURE_STACK {
         bottom += SECURE_STATE_BYTES;
@@ -59,7 +64,7 @@ fn caller_of(callee: &mut Context, firmware: &Firmware, memory: &mut dyn Memory)
     if is_exception_return(back) {
         return before_exception(registers, back, memory);
     }
-    registers.retain(|number, _| !SCRATCH.contains(number));
+    registers.retain(|number, _| !SCRATCH.contains(number) && !(S0..S0 + 16).contains(number));
     let caller = Context { pc: back & !1, is_return: true, interrupted: false, registers, frame: None };
     // Without symbols, lr is still worth showing.
     let is_code =
@@ -76,7 +81,12 @@ impl Debugger {
         }
         let mut core = self.wire.core()?;
         let read = (0..=PSP).map(|number| Ok((number, cortex_m::register(&mut core, number)?)));
-        let registers = read.collect::<Fallible<Registers>>()?;
+        let mut registers = read.collect::<Fallible<Registers>>()?;
+        if cortex_m::has_fault_status(&mut core)? && core.fpu_support().unwrap_or(false) {
+            // DWARF and the debug port number these alike too.
+            registers
+                .extend((S0..S0 + 32).filter_map(|number| Some((number, cortex_m::register(&mut core, number).ok()?))));
+        }
         let mut next = Some(Context { pc: registers[&PC], registers, ..Context::default() });
         let (mut memory, mut stack) = (PlainMemory { core, layout: &self.layout }, Vec::new());
         while let Some(mut context) = next.take().filter(|_| stack.len() < MAX_FRAMES) {

@@ -1,5 +1,7 @@
 //! Peripheral registers and their fields, from a CMSIS-SVD file.
 
+mod bounds;
+
 use crate::address::{hex, number, overlap};
 use crate::debugger::Debugger;
 use crate::failure::Fallible;
@@ -68,7 +70,10 @@ impl Svd {
     pub fn parse(file: &File) -> Result<Self> {
         let config =
             svd_parser::Config::default().validate_level(ValidateLevel::Disabled).expand(true).expand_properties(true);
-        let device = svd_parser::parse_with_config(file.text().trim_start(), &config)
+        let text = file.text();
+        bounds::check(text.trim_start())
+            .map_err(|cause| Error::invalid(format!("{} is not a usable SVD file: {cause}", file.name)))?;
+        let device = svd_parser::parse_with_config(text.trim_start(), &config)
             .map_err(|cause| Error::invalid(format!("{} is not an SVD file: {cause:#}", file.name)))?;
         let field = |field: &svd_parser::svd::Field| {
             let values = field.enumerated_values.iter().flat_map(|values| &values.values);

@@ -54,7 +54,9 @@ pub(crate) struct Debug {
 }
 
 pub(crate) fn demangle(name: &str) -> String {
-    addr2line::demangle_auto(name.into(), None).into()
+    // Or a C variable called `Kd` would be read as the C++ type `double const`.
+    let is_mangled = name.starts_with("_Z") || name.starts_with("_R");
+    if is_mangled { addr2line::demangle_auto(name.into(), None).into() } else { name.into() }
 }
 
 impl Elf {

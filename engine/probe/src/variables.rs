@@ -60,7 +60,10 @@ impl Debugger {
     pub fn read_locals(&mut self, frame: usize, room: &mut usize) -> Fallible<Map<String, Value>> {
         self.need_halted()?;
         let Some((elf, locals)) = self.locals_of(frame)? else { return Ok(Map::new()) };
-        let (mut memory, count) = (self.plain_memory()?, locals.len());
+        /// About what a number and its name take.
+        const LEAST_BYTES: usize = 40;
+        let (mut memory, count) = (self.plain_memory()?, locals.len().min(*room / LEAST_BYTES));
+        let rest = (count < locals.len()).then(|| ("…".into(), format!("{} more", locals.len() - count).into()));
         let render = |(index, (name, object)): (usize, (String, Object))| {
             // An even share of what is left, so that one buffer does not crowd out the rest.
             let share = *room / (count - index);
@@ -69,7 +72,7 @@ impl Debugger {
             *room = room.saturating_sub(share - left + name.len() + 4);
             (name, value.unwrap_or_else(|failure| json!({ "error": failure.0.message })))
         };
-        Ok(locals.into_iter().enumerate().map(render).collect())
+        Ok(locals.into_iter().take(count).enumerate().map(render).chain(rest).collect())
     }
 
     pub fn write_variable(&mut self, text: &str, frame: usize, value: &str) -> Fallible<()> {

@@ -24,6 +24,7 @@ pub struct Setup {
     pub probe: String,
     pub open: Opener,
     pub connection: Connection,
+    pub protected: Vec<Range<u64>>,
     pub sources: Sources,
     /// Holds a record of flashes for each probe and chip.
     pub history: PathBuf,

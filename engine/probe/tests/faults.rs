@@ -14,7 +14,7 @@ fn connect(
     connection: Connection,
     tap: impl Fn() -> Tap + Send + Sync + 'static,
 ) -> Result<Probe> {
-    let (board, sources) = (board.clone(), Sources { root: folder.into(), is_exposed: true });
+    let (board, sources) = (board.clone(), Sources { root: folder.into(), hidden: None });
     let open = Arc::new(move || Ok(board.tapped_probe(tap())));
     Probe::connect(Setup {
         probe: "tapped".into(),
@@ -22,6 +22,7 @@ fn connect(
         connection,
         sources,
         history: folder.into(),
+        protected: Vec::new(),
         notify: Box::new(drop),
     })
 }

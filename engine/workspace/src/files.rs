@@ -5,21 +5,22 @@ use crate::calls::Call;
 use crate::engine::off_task;
 use crate::gate::Need;
 use benchside_model::{Class, Code, Error, Result};
-use benchside_probe::File;
+use benchside_probe::{File, Sources};
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
 impl Engine {
-    /// The home and root folders hold too much to count as a project.
-    pub(crate) fn exposes_files(&self) -> bool {
+    /// Which files an AI may read without asking. The home and root folders hold too much to count as a project.
+    pub(crate) fn sources(&self) -> Sources {
         let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
-        self.root.parent().is_some() && home.is_none_or(|home| !home.starts_with(&self.root))
+        let is_project = self.root.parent().is_some() && home.is_none_or(|home| !home.starts_with(&self.root));
+        let data = dunce::canonicalize(self.home.data()).ok().filter(|data| !self.root.starts_with(data));
+        Sources { root: self.root.clone(), hidden: if is_project { data } else { Some(self.root.clone()) } }
     }
 
     /// For a canonical path.
     pub(crate) fn exposes(&self, path: &Path) -> bool {
-        let data = dunce::canonicalize(self.home.data()).ok().filter(|data| !self.root.starts_with(data));
-        self.exposes_files() && path.starts_with(&self.root) && data.is_none_or(|data| !path.starts_with(data))
+        self.sources().exposes(path)
     }
 
     /// With links followed as far as it exists.
@@ -28,6 +29,11 @@ impl Engine {
             Some((rest, home)) => home.join(rest),
             None => self.root.join(path),
         };
+        // On Windows, even asking whether a network path exists sends the user's credentials there.
+        if cfg!(windows) && path.to_string_lossy().replace('\\', "/").starts_with("//") && !path.starts_with(&self.root)
+        {
+            return path;
+        }
         let real = |known: &Path| {
             let rest = path.strip_prefix(known).ok()?;
             Some(rest.iter().fold(dunce::canonicalize(known).ok()?, |path, part| path.join(part)))
@@ -60,7 +66,7 @@ impl Call {
         if !is_exposed {
             let (whole, label) = (path.display().to_string(), path.file_name().unwrap_or_default().to_string_lossy());
             self.require(&Need {
-                target: whole.clone(),
+                target: format!("read {whole}"),
                 ..Need::new(Class::Host, &label).detail(format!("read {whole}"))
             })
             .await?;

@@ -47,6 +47,7 @@ impl Debugger {
     }
 
     fn compare(&mut self, elf: &Elf, written: &Image) -> Fallible<Agreement> {
+        let is_unmapped = self.is_halted() && self.is_flash_unmapped()?;
         let (mut core, mut agreement) = (self.wire.core()?, Agreement::Unchecked);
         let has_functions = elf.symbols().iter().any(|symbol| symbol.is_code);
         let chunks =
@@ -55,7 +56,7 @@ impl Debugger {
             let (range, mut actual) = (start..start + expected.len() as u64, vec![0; expected.len()]);
             if written.bytes_in(&range) == expected.len() as u64 && !self.layout.is_espressif {
                 written.lay_over(start, &mut actual);
-            } else if !self.layout.is_readable_flash(&range) || core.read(start, &mut actual).is_err() {
+            } else if is_unmapped || !self.layout.is_readable_flash(&range) || core.read(start, &mut actual).is_err() {
                 continue;
             }
             if agreement == Agreement::Unchecked {

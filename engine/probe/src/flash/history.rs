@@ -187,13 +187,12 @@ impl History {
         self.save().map(|()| self.sweep())
     }
 
-    pub fn plan_undo(&self, layout: &Layout, rules: &Rules) -> Result<Plan> {
+    pub fn plan_undo(&self, layout: &Layout, force: bool) -> Result<Plan> {
         let last = self.index.records.last().filter(|last| last.flashed.can_undo);
         let last = last.ok_or_else(|| Error::new(Code::NotFound, "there is no flash that can be undone"))?;
         let title = format!("Puts back what was there before {}", last.flashed.file);
         let mut plan = Plan::of(title, self.load_image(&last.before)?, layout, &Rules::default())?;
-        let after =
-            if last.flashed.complete && !rules.force { self.load_image(&last.after)? } else { Image::default() };
+        let after = if last.flashed.complete && !force { self.load_image(&last.after)? } else { Image::default() };
         (plan.undoes, plan.elves) = (Some(Undo(after)), self.load_elves(&last.elves_before));
         // Covers this record, so that one undo is not taken for another.
         plan.sha256 = format!("{}{}", plan.sha256, last.flashed.at);

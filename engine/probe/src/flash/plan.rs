@@ -33,6 +33,8 @@ pub struct Plan {
     /// Used only if they turn out to.
     pub guesses: Vec<Arc<Elf>>,
     pub(super) undoes: Option<Undo>,
+    /// A BIN was put at the start of flash for want of a `base`.
+    pub(super) assumes_base: bool,
     pub skipped: Vec<Range<u64>>,
     /// A line for each file.
     contents: Vec<String>,
@@ -41,6 +43,10 @@ pub struct Plan {
 
 fn size(bytes: u64) -> String {
     if bytes >= 1024 && bytes.is_multiple_of(1024) { format!("{} KiB", bytes >> 10) } else { format!("{bytes} bytes") }
+}
+
+pub(super) fn is_protected(range: &Range<u64>) -> Error {
+    Error::new(Code::Denied, format!("that would change {}, which is protected", hex_range(range)))
 }
 
 impl Plan {
@@ -72,8 +78,9 @@ impl Plan {
             vectors::check(&parts, &image, layout)?;
         }
         let title = parts.iter().map(|part| part.name.as_str()).collect::<Vec<_>>().join(", ");
+        let assumes_base = !rules.force && parts.iter().any(|part| part.assumes_base);
         let elves = parts.into_iter().filter_map(|part| part.elf).collect();
-        Ok(Self { elves, skipped, contents, ..Self::of(title, image, layout, rules)? })
+        Ok(Self { elves, skipped, contents, assumes_base, ..Self::of(title, image, layout, rules)? })
     }
 
     /// With no range, all of main flash that is not protected.
@@ -86,7 +93,11 @@ impl Plan {
                 let message = format!("{} is not all in flash, which is {}", hex_range(&range), list(&layout.flash()));
                 return Err(Error::new(Code::OutsideFlash, message));
             }
-            None => without(layout.main_flash().unwrap_or_default(), &joined(protected)),
+            None => {
+                let unknown =
+                    || Error::invalid("the size of this chip's flash is not known, so give `address` and `length`");
+                without(layout.main_flash().ok_or_else(unknown)?, &joined(protected))
+            }
         };
         let mut image = Image::default();
         for range in &ranges {
@@ -116,18 +127,23 @@ impl Plan {
         }
         let (sha256, chip, protected) = (hex::encode(hash.finalize()), layout.chip.clone(), rules.protected.clone());
         let (elves, guesses, undoes, skipped, contents) = (vec![], vec![], None, vec![], vec![title.clone()]);
-        let plan = Self { title, sha256, chip, image, sectors, elves, guesses, undoes, skipped, contents, protected };
-        plan.check_protection(&rules.protected).map(|()| plan)
-    }
-
-    pub(super) fn check_protection(&self, protected: &[Range<u64>]) -> Result<()> {
-        // An undo puts back whole sectors, whose protected bytes it leaves as they are.
-        match protected.iter().find(|range| self.undoes.is_none() && self.image.bytes_in(range) > 0) {
-            Some(range) => Err(Error::new(
-                Code::Denied,
-                format!("{} would change {}, which is protected", self.title, hex_range(range)),
-            )),
-            None => Ok(()),
+        let plan = Self {
+            title,
+            sha256,
+            chip,
+            image,
+            sectors,
+            elves,
+            guesses,
+            undoes,
+            skipped,
+            contents,
+            protected,
+            assumes_base: false,
+        };
+        match rules.protected.iter().find(|range| plan.image.bytes_in(range) > 0) {
+            Some(range) => Err(is_protected(range)),
+            None => Ok(plan),
         }
     }
 

@@ -46,3 +46,19 @@ pub fn check(parts: &[Part], image: &Image, layout: &Layout) -> Result<()> {
     }
     Ok(())
 }
+
+/// The start of an application slot on the chip, if all of the image's handlers lie beyond it. The image is then most
+/// likely meant for that slot, and what is before the slot is a bootloader.
+pub fn likely_slot(image: &Image, present: &Image, layout: &Layout) -> Option<u64> {
+    const SYSTEM_VECTORS: u64 = 16;
+    const SLOT_ALIGNMENT: usize = 0x200;
+    let boot = layout.boot_address().filter(|_| layout.is_cortex_m())?;
+    let handlers = (1..SYSTEM_VECTORS).filter_map(|number| image.word(boot + 4 * number));
+    let lowest = handlers.filter(|handler| handler & 1 == 1 && layout.sector_at(*handler).is_some()).min()?;
+    let starts_program = |slot: &u64| {
+        let is_handler = |handler: u64| handler > *slot && layout.sector_at(handler).is_some();
+        let hard_fault = present.word(slot + 12).filter(|handler| handler & 1 == 1);
+        reset_vector(present, *slot, layout).is_some_and(is_handler) && hard_fault.is_some_and(is_handler)
+    };
+    (boot + 0x1000..lowest).step_by(SLOT_ALIGNMENT).find(starts_program)
+}

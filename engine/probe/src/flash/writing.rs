@@ -43,6 +43,15 @@ impl Change {
         )
     }
 
+    /// Again here, for an undo and for a range that was protected after the plan was made.
+    pub fn check_protection(&self, protected: &[std::ops::Range<u64>], present: &Image) -> Result<(), Error> {
+        let changes = |range: &&std::ops::Range<u64>| match self.sector.readable {
+            true => self.content.part(range).first_difference(present).is_some(),
+            false => self.content.bytes_in(range) > 0,
+        };
+        protected.iter().find(changes).map_or(Ok(()), |range| Err(super::plan::is_protected(range)))
+    }
+
     fn size(&self) -> u64 {
         self.sector.range.end - self.sector.range.start
     }

@@ -266,8 +266,13 @@ impl flash::Flash for Chip {
     }
 
     fn flash_done(&mut self) -> TargetResult<(), Self> {
-        let part =
-            Part { name: "GDB's load".into(), image: std::mem::take(&mut self.loading), elf: None, is_raw: false };
+        let part = Part {
+            name: "GDB's load".into(),
+            image: std::mem::take(&mut self.loading),
+            elf: None,
+            is_raw: false,
+            assumes_base: false,
+        };
         self.attempt(|debugger| {
             let rules = Rules { protected: debugger.protected.clone(), ..Rules::default() };
             debugger.flash(&Plan::write(vec![part], &debugger.layout, &rules)?, false, &|_| Ok(())).map(drop)

@@ -98,6 +98,13 @@ impl Block {
         self.down.get(usize::from(number))?.as_ref()
     }
 
+    pub fn shares_a_buffer_with(&self, other: &Self) -> bool {
+        // Views of one RAM differ only in their upper address bits.
+        let is_alias = (self.address ^ other.address) & 0xFFFF == 0;
+        is_alias
+            && self.up.iter().flatten().any(|own| other.up.iter().flatten().any(|theirs| own.buffer == theirs.buffer))
+    }
+
     pub fn channels(&self) -> String {
         let named =
             self.up.iter().enumerate().filter_map(|(number, ring)| Some(format!("{number} ({})", ring.as_ref()?.name)));

@@ -2,8 +2,9 @@
 
 use gimli::{AttributeValue, DwAt, DwTag, Reader as _, RunTimeEndian, UnitOffset, UnitRef};
 use object::{CompressionFormat, Object, ObjectSection};
+use std::collections::HashMap;
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub type Reader = gimli::EndianArcSlice<RunTimeEndian>;
 pub type Entry = gimli::DebuggingInformationEntry<Reader>;
@@ -20,6 +21,8 @@ pub struct Die {
 pub struct Dwarf {
     sections: gimli::Dwarf<Reader>,
     units: Vec<gimli::Unit<Reader>>,
+    /// Records by name, for units that only declare them. Made when first needed.
+    records: OnceLock<HashMap<String, Die>>,
     pub call_frames: Reader,
     pub address_bytes: u8,
 }
@@ -46,7 +49,13 @@ impl Dwarf {
         let mut headers = sections.units();
         let units = std::iter::from_fn(|| headers.next().ok()?).filter_map(|header| sections.unit(header).ok());
         let address_bytes = if file.as_ref().is_some_and(|file| file.is_64()) { 8 } else { 4 };
-        Self { units: units.collect(), sections, call_frames: section(".debug_frame"), address_bytes }
+        Self {
+            units: units.collect(),
+            sections,
+            records: OnceLock::new(),
+            call_frames: section(".debug_frame"),
+            address_bytes,
+        }
     }
 
     pub fn units(&self) -> impl Iterator<Item = (usize, UnitRef<'_, Reader>)> {
@@ -63,6 +72,28 @@ impl Dwarf {
 
     pub fn tag(&self, die: Die) -> Option<DwTag> {
         Some(self.entry(die)?.tag())
+    }
+
+    /// A record that this unit has only declared is looked for in the others.
+    pub fn definition(&self, die: Die) -> Option<Die> {
+        if self.entry(die)?.attr_value(gimli::DW_AT_declaration).is_none() {
+            return Some(die);
+        }
+        let records = self.records.get_or_init(|| {
+            let mut records = HashMap::new();
+            for (index, unit) in self.units() {
+                let mut entries = unit.entries();
+                while let Ok(Some(entry)) = entries.next_dfs() {
+                    let die = Die { unit: index, offset: entry.offset() };
+                    let kinds = [gimli::DW_TAG_structure_type, gimli::DW_TAG_class_type, gimli::DW_TAG_union_type];
+                    if kinds.contains(&entry.tag()) && entry.attr_value(gimli::DW_AT_byte_size).is_some() {
+                        records.extend(self.name(die).map(|name| (name, die)));
+                    }
+                }
+            }
+            records
+        });
+        records.get(&self.name(die)?).copied()
     }
 
     fn follow(&self, unit: usize, value: AttributeValue<Reader>) -> Option<Die> {

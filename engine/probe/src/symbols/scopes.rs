@@ -74,7 +74,12 @@ impl Debug {
         loop {
             let children = dwarf.children(block);
             let is_variable = |tag| [gimli::DW_TAG_variable, gimli::DW_TAG_formal_parameter].contains(tag);
-            inner.variables.extend(children.iter().filter(|(_, tag)| is_variable(tag)).map(|(die, _)| *die));
+            // An `extern` in a block only names a global.
+            let is_own =
+                |die: &Die| dwarf.entry(*die).is_some_and(|entry| entry.attr_value(gimli::DW_AT_declaration).is_none());
+            inner
+                .variables
+                .extend(children.iter().filter(|(_, tag)| is_variable(tag)).map(|(die, _)| *die).filter(is_own));
             let is_block = |tag| [gimli::DW_TAG_lexical_block, gimli::DW_TAG_inlined_subroutine].contains(tag);
             let Some(&(die, tag)) = children.iter().find(|(die, tag)| is_block(tag) && covers(*die)) else { break };
             if tag == gimli::DW_TAG_inlined_subroutine {

@@ -52,7 +52,8 @@ impl Dwarf {
         let aliases =
             [DW_TAG_typedef, DW_TAG_const_type, DW_TAG_volatile_type, DW_TAG_restrict_type, DW_TAG_atomic_type];
         let chain = std::iter::successors(Some(of.die), |die| self.type_of(*die)).take(MAX_ALIASES);
-        chain.filter_map(|die| Some((die, self.tag(die)?))).find(|(_, tag)| !aliases.contains(tag))
+        let (die, tag) = chain.filter_map(|die| Some((die, self.tag(die)?))).find(|(_, tag)| !aliases.contains(tag))?;
+        Some((self.definition(die)?, tag))
     }
 
     pub fn type_name(&self, of: Type) -> Option<String> {

@@ -10,8 +10,8 @@ use crate::address::{little_endian, number};
 use crate::failure::Fallible;
 use benchside_model::{Code, Error};
 
-/// Anonymous records within each other, which damaged debug information could make endless.
-const MAX_NESTING: usize = 16;
+/// Damaged debug information could put a record inside itself.
+const MAX_MEMBERS: usize = 4096;
 
 /// A variable, or a part of one.
 #[derive(Clone)]
@@ -115,6 +115,9 @@ impl Debug {
                         self.step(target, step, memory)
                     }
                     Step::Member(_) => refuse("it does not point to a struct".into()),
+                    _ if matches!(self.dwarf.shape(of), Shape::Opaque) => {
+                        refuse("what it points to is not described".into())
+                    }
                     Step::Index(index) => Ok(nth(&target, of, *index)),
                     Step::Follow => Ok(target),
                 }
@@ -125,12 +128,12 @@ impl Debug {
             }
             (Shape::Array(_, count), Step::Index(index)) => refuse(format!("it has {count} elements, so no [{index}]")),
             (Shape::Record(members), Step::Member(name)) => {
-                let members = self.flattened(members, 0);
+                let members = self.flattened(members);
                 // Rust calls a tuple's fields `__0` and so on.
                 let is_named = |member: &&Member| {
                     member.name.as_deref().is_some_and(|own| own.trim_start_matches("__") == *name || own == *name)
                 };
-                match members.iter().find(is_named) {
+                match members.iter().rfind(is_named) {
                     Some(member) => Ok(object.part(member.of, member.offset, member.bits)),
                     None => {
                         let names: Vec<_> = members.into_iter().filter_map(|member| member.name).collect();
@@ -145,15 +148,20 @@ impl Debug {
     }
 
     /// The members of anonymous records and of base classes count as the record's own.
-    fn flattened(&self, members: Vec<Member>, depth: usize) -> Vec<Member> {
-        let own = |member: Member| match member.name.is_none().then(|| self.dwarf.shape(member.of)) {
-            Some(Shape::Record(inner)) if depth < MAX_NESTING => {
-                let moved = |inner: Member| Member { offset: inner.offset.wrapping_add(member.offset), ..inner };
-                self.flattened(inner, depth + 1).into_iter().map(moved).collect()
+    fn flattened(&self, mut members: Vec<Member>) -> Vec<Member> {
+        let mut flat = Vec::new();
+        members.reverse();
+        for _ in 0..MAX_MEMBERS {
+            let Some(member) = members.pop() else { break };
+            match member.name.is_none().then(|| self.dwarf.shape(member.of)) {
+                Some(Shape::Record(inner)) => {
+                    let moved = |inner: Member| Member { offset: inner.offset.wrapping_add(member.offset), ..inner };
+                    members.extend(inner.into_iter().rev().take(MAX_MEMBERS.saturating_sub(members.len())).map(moved));
+                }
+                _ => flat.push(member),
             }
-            _ => vec![member],
-        };
-        members.into_iter().flat_map(own).collect()
+        }
+        flat
     }
 
     /// The bytes that give the object this value.

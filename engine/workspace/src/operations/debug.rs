@@ -1,7 +1,7 @@
 //! `probe_control`.
 
 use super::{need_on_probe, timeout};
-use crate::calls::Call;
+use crate::calls::{Call, Tracked};
 use crate::engine::off_task;
 use crate::gate::Need;
 use crate::operation::{Effect, Operation};
@@ -11,6 +11,7 @@ use benchside_probe::{Debugger, GdbServer, Probe, Stride};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use std::sync::OnceLock;
 use std::time::Duration;
 
 /// OpenOCD's, which most launch files name.
@@ -58,6 +59,9 @@ pub struct Control {
     /// gdb_start: 3333 unless set; 0 takes a free one
     port: Option<u16>,
     probe: Option<String>,
+    /// The one that the gate was asked about.
+    #[serde(skip)]
+    judged: OnceLock<Probe>,
 }
 
 impl Control {
@@ -101,7 +105,7 @@ impl Operation for Control {
     const NAME: &str = "probe_control";
     const EFFECT: Effect = Effect::Acts;
 
-    fn need(&self, call: &Call, _: &State) -> Result<Need> {
+    fn need(&self, call: &Call, state: &State) -> Result<Need> {
         let (probe, action) = (call.engine.probes.get(&self.probe)?, self.action);
         timeout(self.timeout_ms)?;
         match (matches!(action, Action::Break | Action::Watch), self.location.is_some()) {
@@ -111,7 +115,13 @@ impl Operation for Control {
             }
             _ => {}
         }
+        let is_own = |other: &Tracked| other.tool == "flash" && !other.is_done && other.actor == call.actor;
+        let is_anothers_flash = probe.known().info.work.is_some() && !state.calls.iter().any(is_own);
+        self.judged.get_or_init(|| probe.clone());
         Ok(match action {
+            Action::Cancel | Action::Disconnect if is_anothers_flash => {
+                need_on_probe(&probe, Class::Program).detail("Stops someone else's flash, which leaves it half written")
+            }
             Action::Wait => need_on_probe(&probe, Class::Observe),
             Action::GdbStart => {
                 let detail =
@@ -123,7 +133,9 @@ impl Operation for Control {
     }
 
     async fn run(&self, call: &Call) -> Result<Value> {
-        let (probes, probe) = (call.engine.probes.clone(), call.engine.probes.get(&self.probe)?);
+        let (probes, Some(probe)) = (call.engine.probes.clone(), self.judged.get().cloned()) else {
+            return Ok(Value::Null);
+        };
         if let Some(work) = self.work() {
             call.on_probe(&probe, work).await?;
         }
@@ -149,7 +161,7 @@ impl Operation for Control {
             Ok(waited.wait(patience, |info| info.state != CoreState::Running || progress.check().is_err()))
         });
         let info = &known.await?.info;
-        call.progress.check()?;
+        call.progress.check().map_err(|reason| reason.with("state", json!(info.state)))?;
         let lists = matches!(self.action, Action::Break | Action::Watch | Action::Unbreak);
         Ok(json!({
             "state": info.state,

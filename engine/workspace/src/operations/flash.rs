@@ -69,6 +69,12 @@ enum Task {
     Dump(Range<u64>, PathBuf),
 }
 
+/// As in `app.bin@0x8000`.
+pub fn split_base(file: &str) -> (String, Option<u64>) {
+    let placed = file.rsplit_once('@').and_then(|(path, base)| Some((path.into(), Some(address::number(base)?))));
+    placed.unwrap_or((file.into(), None))
+}
+
 pub async fn read_elf(call: &Call, path: &str) -> Result<Arc<Elf>> {
     let file = call.read_file(path, limits::IMAGE_BYTES).await?;
     off_task(move || Elf::parse(&file).map_err(|cause| Error::invalid(format!("{}: {cause}", file.name)))).await
@@ -92,12 +98,8 @@ impl Flash {
     fn images(&self) -> Result<Vec<(String, Option<u64>)>> {
         let invalid = |base| Error::invalid(format!("`base` must be an address such as 0x8000, not {base:?}"));
         let base = self.base.as_ref().map(|base| address::number(base).ok_or_else(|| invalid(base))).transpose()?;
-        let split = |file: &String| {
-            let placed =
-                file.rsplit_once('@').and_then(|(path, base)| Some((path.into(), Some(address::number(base)?))));
-            placed.unwrap_or((file.clone(), None))
-        };
-        Ok(self.file.iter().map(|file| (file.clone(), base)).chain(self.files.iter().flatten().map(split)).collect())
+        let listed = self.files.iter().flatten().map(|file| split_base(file));
+        Ok(self.file.iter().map(|file| (file.clone(), base)).chain(listed).collect())
     }
 
     fn range(&self, known: &Known) -> Result<Option<Range<u64>>> {
@@ -217,8 +219,10 @@ impl Operation for Flash {
                     .ok_or_else(|| Error::invalid("this chip needs an `address`"))?;
                 let path = call.engine.resolve(self.file.as_deref().unwrap_or_default());
                 let detail = format!("Saves {} to the new file {}", address::hex_range(&range), path.display());
-                let need =
-                    Need { target: path.display().to_string(), ..need_on_probe(&probe, Class::Host).detail(detail) };
+                let need = Need {
+                    target: format!("write {}", path.display()),
+                    ..need_on_probe(&probe, Class::Host).detail(detail)
+                };
                 self.planned.get_or_init(|| (probe, Task::Dump(range, path)));
                 return Ok(Some(Planned { need, content: String::new() }));
             }

@@ -6,7 +6,7 @@ use crate::gate::Need;
 use crate::operation::{Effect, Operation};
 use crate::state::State;
 use benchside_model::{Class, Code, Error, Result};
-use benchside_probe::{Sources, address};
+use benchside_probe::address;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -88,7 +88,7 @@ impl Operation for Locate {
                 let mut named = files_under(&engine.root).into_iter().filter(|path| path.ends_with(&file));
                 named.next().filter(|_| named.next().is_none())
             };
-            let sources = Sources { root: engine.root.clone(), is_exposed: true };
+            let sources = engine.sources();
             let path = firmware
                 .iter()
                 .find_map(|firmware| firmware.find_source(&file))

@@ -8,7 +8,7 @@ use crate::operation::{Effect, Operation, Planned};
 use crate::probes::{is_called, several};
 use crate::state::State;
 use benchside_model::{Class, Code, DEMO_PROBE, Error, OnFault, ProbeInfo, Result, limits};
-use benchside_probe::{Connection, Debugger, Elf, Opener, Probe, Setup, Sources, Svd, address, open_probe};
+use benchside_probe::{Connection, Debugger, Elf, Opener, Probe, Setup, Svd, address, open_probe};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -57,6 +57,8 @@ struct Files {
     probe: String,
     elves: Option<Vec<Arc<Elf>>>,
     svd: Option<Arc<Svd>>,
+    /// As it stood when the gate was asked.
+    protected: Option<Vec<Range<u64>>>,
 }
 
 /// Without the crash's details, which are for `diagnose`.
@@ -130,9 +132,10 @@ impl Connect {
                 name => (Arc::new(move || open_probe(&name)), engine.home.workspace(&engine.root).flashes()),
             };
             super::probe_setup::load_added_chips(&engine.home)?;
-            let sources = Sources { root: engine.root.clone(), is_exposed: engine.exposes_files() };
+            let (sources, protected) =
+                (engine.sources(), engine.probes.protected.lock().get(&probe).cloned().unwrap_or_default());
             before.iter().try_for_each(|before| before.with(Debugger::release))?;
-            let connected = Probe::connect(Setup { probe, open, connection, sources, history, notify });
+            let connected = Probe::connect(Setup { probe, open, connection, protected, sources, history, notify });
             match (&connected, &before) {
                 (Ok(_), Some(before)) => engine.probes.disconnect(before)?,
                 // The old connection goes on, and keeps trying if it must.
@@ -163,6 +166,9 @@ impl Operation for Connect {
             Some(path) => Some(call.read_file(path, limits::DESCRIPTION_BYTES).await?),
             None => None,
         };
+        let files: Vec<_> = elves.iter().map(|elf| elf.file.clone()).chain(svd.clone()).collect();
+        let content =
+            off_task(move || Ok(files.iter().map(|file| benchside_store::short_hash(&file.bytes)).collect())).await?;
         let svd = off_task(move || svd.map(|file| Svd::parse(&file).map(Arc::new)).transpose()).await?;
 
         let existing = call.engine.probes.get(&Some(probe.clone())).ok();
@@ -182,8 +188,11 @@ impl Operation for Connect {
         let chip = self.chip.as_deref().unwrap_or("its chip");
         let mut need = Need::new(class, &probe).detail(format!("Connects {probe} to {chip}{extras}"));
         let (protected, wanted) = (call.engine.probes.protected.lock().get(&probe).cloned(), self.protected()?);
-        let lifted =
-            protected.into_iter().flatten().filter(|range| wanted.as_ref().is_some_and(|kept| !kept.contains(range)));
+        let lifted = protected
+            .clone()
+            .into_iter()
+            .flatten()
+            .filter(|range| wanted.as_ref().is_some_and(|kept| !kept.contains(range)));
         let mut dangers: Vec<_> =
             lifted.map(|range| format!("Lifts the protection of {}", address::hex_range(&range))).collect();
         dangers.extend(
@@ -193,17 +202,22 @@ impl Operation for Connect {
             call.require(&need).await?;
             // Leave to flash a chip is not leave to do this.
             need = Need {
-                target: format!("unlock {probe}"),
+                target: format!("{} {probe}", if self.unlock { "unlock" } else { "unprotect" }),
                 ..Need::new(Class::Program, &probe).detail(dangers.join("\n"))
             };
         }
-        self.read.get_or_init(|| Files { probe, elves: self.elf.as_ref().map(|_| elves), svd });
-        Ok(Some(Planned { need, content: String::new() }))
+        self.read.get_or_init(|| Files { probe, elves: self.elf.as_ref().map(|_| elves), svd, protected });
+        Ok(Some(Planned { need, content }))
     }
 
     async fn run(&self, call: &Call) -> Result<Value> {
-        let Some(Files { probe: name, elves, svd }) = self.read.get() else { return Ok(Value::Null) };
+        let Some(Files { probe: name, elves, svd, protected: judged }) = self.read.get() else {
+            return Ok(Value::Null);
+        };
         let _alone = call.engine.probes.connecting.lock().await;
+        if self.protect.is_some() && call.engine.probes.protected.lock().get(name) != judged.as_ref() {
+            return Err(Error::new(Code::Busy, "the protected ranges have just changed").hint("call again"));
+        }
         let existing = call.engine.probes.get(&Some(name.clone())).ok();
         let before = existing.as_ref().map(Probe::known);
         let probe = match (self.connection(existing.as_ref()), existing) {
@@ -225,13 +239,15 @@ impl Operation for Connect {
         let svd = svd.or_else(|| (name == DEMO_PROBE).then(|| Svd::parse(&demo_svd).ok().map(Arc::new))?);
         let on_fault =
             self.on_fault.or(before.map(|before| before.info.on_fault)).filter(|wanted| *wanted != known.info.on_fault);
-        let set_up = call.on_probe(&probe, move |debugger| {
+        // Not as the call's own work, which a cancel would skip.
+        let set_up = move |debugger: &mut Debugger| {
             debugger.protect(protected);
             svd.into_iter().for_each(|svd| debugger.set_svd(svd));
             on_fault.map_or(Ok(()), |on_fault| debugger.set_on_fault(on_fault))?;
             elves.map_or(Ok(()), |elves| debugger.use_elves(elves).and_then(|()| debugger.remember_elves()))
-        });
-        set_up.await?;
+        };
+        let connected = probe.clone();
+        off_task(move || connected.with(set_up)).await?;
         let mut described = describe(&probe.known().info);
         described["warning"] = json!(
             probe.known().firmware.doubt().filter(|doubt| doubt.code == Code::Mismatch).map(|doubt| doubt.message)

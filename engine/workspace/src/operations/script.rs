@@ -2,10 +2,13 @@
 
 use super::{fit, room};
 use crate::calls::Call;
+use crate::engine::off_task;
+use crate::files;
 use crate::gate::Need;
-use crate::operation::{self, Effect, Operation};
+use crate::operation::{self, Effect, Operation, Planned};
 use crate::state::State;
-use benchside_model::{Class, Code, Error, Reply, Result};
+use benchside_model::{Class, Code, Error, Reply, Result, limits};
+use benchside_store::short_hash;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -81,13 +84,30 @@ impl Operation for Script {
         self.calls().and(room(self.max_bytes)).map(|_| Need::new(Class::Observe, ""))
     }
 
+    /// Each step reads its own files through the gate. This only ties a `request_id` to those in the workspace.
+    async fn plan(&self, call: &Call) -> Result<Option<Planned>> {
+        let reading = self.steps.iter().filter(|step| step.get("action").is_none_or(|action| action != "dump"));
+        let named = reading.flat_map(|step| ["file", "files", "elf", "svd"].map(|key| step.get(key))).flatten();
+        let named = named.flat_map(|value| value.as_array().cloned().unwrap_or_else(|| vec![value.clone()]));
+        let (engine, named) = (call.engine.clone(), named.take(4 * MAX_STEPS).collect::<Vec<_>>());
+        let hash = move |name: &Value| {
+            let path = engine.resolve(&super::flash::split_base(name.as_str()?).0);
+            let file = engine.exposes(&path).then(|| files::read(&path, String::new(), limits::IMAGE_BYTES))?;
+            Some(short_hash(&file.ok()?.bytes))
+        };
+        let content = off_task(move || Ok(named.iter().filter_map(hash).collect())).await?;
+        Ok(Some(Planned { need: Need::new(Class::Observe, ""), content }))
+    }
+
     async fn run(&self, call: &Call) -> Result<Value> {
         let (mut results, mut failure) = (Vec::new(), None);
         for (index, (tool, arguments)) in self.calls()?.into_iter().enumerate() {
             call.progress.report(json!({ "step": index + 1, "steps": self.steps.len() }));
             let mut reply = run_to_end(call, tool, arguments).await.unwrap_or_else(Reply::from);
             if let Some(error) = reply.error() {
-                failure = Some(Error { message: format!("step {}: {}", index + 1, error.message), ..error });
+                reply.body.retain(|field, _| !["ok", "op", "error"].contains(&field.as_str()));
+                let (message, progress) = (format!("step {}: {}", index + 1, error.message), reply.body.into());
+                failure = Some(Error { message, progress, ..error });
                 break;
             }
             reply.body.retain(|field, _| field != "ok" && field != "op");

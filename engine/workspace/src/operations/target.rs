@@ -6,10 +6,11 @@ use crate::gate::Need;
 use crate::operation::{Effect, Operation};
 use crate::state::State;
 use benchside_model::{Class, Code, CoreState, Error, Result, limits};
-use benchside_probe::{Debugger, Fallible, Known, address};
+use benchside_probe::{Debugger, Fallible, Known, Probe, address};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
+use std::sync::{Arc, OnceLock};
 
 const CORE: &str = "core";
 const PERIPHERALS: &str = "peripherals";
@@ -105,10 +106,20 @@ impl Read {
         }
         let mut variables = Map::new();
         for name in self.variables.iter().flatten() {
-            room = room.saturating_sub(name.len() + 4);
+            let Some(left) = room.checked_sub(name.len() + 4) else { break };
+            room = left;
             let value = debugger.read_variable(name, frame, &mut room).map(|(value, _)| value);
-            variables.insert(name.clone(), value.unwrap_or_else(|failure| json!({ "error": failure.0.message })));
+            let mut charged = |message: String| {
+                room = room.saturating_sub(message.len() + 12);
+                json!({ "error": message })
+            };
+            variables.insert(
+                name.clone(),
+                value.unwrap_or_else(|failure| charged(failure.0.message.chars().take(200).collect())),
+            );
         }
+        let left_out = self.variables.iter().flatten().filter(|name| !variables.contains_key(*name)).count();
+        fields["omitted"] = (fields["omitted"].as_u64().unwrap_or(0) + left_out as u64).into();
         fields["variables"] = variables.into();
         Ok(fields)
     }
@@ -167,6 +178,9 @@ pub struct Write {
     value: Option<String>,
     frame: Option<usize>,
     probe: Option<String>,
+    /// The probe and the names that the card was about.
+    #[serde(skip)]
+    judged: OnceLock<(Probe, Arc<Known>)>,
 }
 
 impl Write {
@@ -187,13 +201,14 @@ impl Operation for Write {
     fn need(&self, call: &Call, _: &State) -> Result<Need> {
         one_of([self.address.is_some(), self.register.is_some(), self.variable.is_some()], false)?;
         let probe = call.engine.probes.get(&self.probe)?;
+        let known = &self.judged.get_or_init(|| (probe.clone(), probe.known())).1;
         let detail =
             match (&self.address, self.register.as_ref().or(self.variable.as_ref()), &self.value, self.bytes()?) {
                 (Some(start), _, None, bytes) if !bytes.is_empty() => {
                     format!(
                         "Writes {} bytes at {}: {}",
                         bytes.len(),
-                        address::hex(probe.known().firmware.address(start)?),
+                        address::hex(known.firmware.address(start)?),
                         hex::encode(bytes)
                     )
                 }
@@ -204,8 +219,11 @@ impl Operation for Write {
     }
 
     async fn run(&self, call: &Call) -> Result<Value> {
-        let (probe, write, bytes) = (call.engine.probes.get(&self.probe)?, self.clone(), self.bytes()?);
-        let known = probe.known();
+        let Some((probe, known)) = self.judged.get().cloned() else { return Ok(Value::Null) };
+        let (write, bytes) = (self.clone(), self.bytes()?);
+        if !known.firmware.is_same_as(&probe.known().firmware) {
+            return Err(Error::new(Code::Mismatch, "the firmware's symbols have changed since this was asked"));
+        }
         let work = move |debugger: &mut Debugger| {
             let value = write.value.as_deref().unwrap_or_default();
             match (&write.address, &write.variable, write.register.as_deref().unwrap_or_default(), &known.svd) {

@@ -60,7 +60,13 @@ fn text(bytes: &[u8]) -> Option<&str> {
 }
 
 impl Renderer<'_> {
-    fn spend(&mut self, value: Value) -> Value {
+    fn spend(&mut self, mut value: Value) -> Value {
+        if value.to_string().len() > (*self.room).max(TEXT_BYTES)
+            && let Value::String(text) = &mut value
+        {
+            // An escaped character takes up to two bytes.
+            text.replace_range(text.floor_char_boundary(*self.room / 2).., LEFT_OUT);
+        }
         *self.room = self.room.saturating_sub(value.to_string().len() + 1);
         value
     }
@@ -126,7 +132,7 @@ impl Renderer<'_> {
     }
 
     fn record(&mut self, of: Type, members: Vec<Member>, bytes: &[u8], depth: usize) -> Value {
-        let (members, word) = (self.debug.flattened(members, 0), usize::from(self.debug.dwarf.address_bytes));
+        let (members, word) = (self.debug.flattened(members), usize::from(self.debug.dwarf.address_bytes));
         if self.debug.dwarf.type_name(of).as_deref() == Some("&str")
             && let Some((address, length)) = bytes.split_at_checked(word)
             && let length @ ..=TEXT_BYTES = little_endian(length) as usize
