@@ -109,6 +109,11 @@ impl Debugger {
                     .run_to(back, stack_pointer)
                     .or_else(|full| self.stay_halted(HaltReason::Step).and(Err(full)));
             } else if has_called {
+                let body =
+                    self.firmware.at(pc).and_then(|elf| Some(elf.debug().after_prologue(&elf.function_at(pc)?.range)));
+                if body == Some(pc) {
+                    return self.stay_halted(HaltReason::Step);
+                }
                 self.walk.iter_mut().for_each(|walk| walk.from = pc);
             }
             if self.has_arrived(pc) {
