@@ -37,7 +37,7 @@ fn breakpoints_and_steps_follow_the_source() {
 
     // It is set again in the next build, where the line has another address.
     board.shell(
-        "sed -i 's/1\\.0\\.0/2.0.0-new/' demo.h; sed -i 's/^bool led_on;/& int more(int x) { return x * x; }/' shell.c",
+        "echo 'int more(int x) { return x * x; }' >> clock.c",
     );
     board.compile_demo("demo.ld", "new.elf");
     board.flash("new.elf");
