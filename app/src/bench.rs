@@ -7,11 +7,15 @@ mod keys;
 mod layout;
 mod panes;
 mod parts;
+mod probe;
+mod queries;
+mod source;
 mod tasks;
 mod view;
 
 use crate::command::Command;
-use crate::dialog::{approval, confirm, connect, palette};
+use crate::dialog::{approval, confirm, connect, form, palette};
+use crate::panel::probe::{self as probe_panel, ProbePanel};
 use crate::panel::{activity, find, send_bar};
 use benchside_model::{Error, Frame, Overview, Reply, Selection, SessionId, SessionInfo, Size, Update};
 use benchside_widgets::terminal;
@@ -42,6 +46,10 @@ pub struct Bench {
     approval: approval::Card,
     shows_bench_panel: bool,
     activity: Option<activity::Activity>,
+    shows_probe_panel: bool,
+    probe_panel: ProbePanel,
+    chosen_probe: Option<String>,
+    queries: queries::Queries,
     shows_send_bar: bool,
     send_bar: send_bar::SendBar,
     find: Option<find::Find>,
@@ -68,6 +76,7 @@ pub enum Focus {
     SendBar,
     Find,
     Activity,
+    Probe,
     /// It names one card, so that a key meant for it can never answer the next.
     Approval(String),
 }
@@ -77,6 +86,7 @@ enum Dialog {
     Palette(palette::Palette, Option<Axis>),
     Connect(connect::Connect, Option<Axis>),
     Confirm(confirm::Confirm),
+    Form(form::Form),
 }
 
 #[derive(Debug, Clone)]
@@ -111,6 +121,13 @@ pub enum Message {
     Activity(activity::Message),
     SendBar(send_bar::Message),
     Find(find::Message),
+    Form(form::Message),
+    Probe(probe_panel::Message),
+    ChooseProbe(String),
+    /// With the tool and the arguments that it answers.
+    ProbeAnswered(&'static str, serde_json::Value, Reply),
+    Located(Reply),
+    FieldClicked(widget::Id),
     CloseDialog,
     Opened(Reply, Option<Axis>),
     Notice(Option<Notice>),
@@ -135,6 +152,10 @@ impl Bench {
             approval: approval::Card::default(),
             shows_bench_panel: true,
             activity: None,
+            shows_probe_panel: false,
+            probe_panel: ProbePanel::default(),
+            chosen_probe: None,
+            queries: queries::Queries::default(),
             shows_send_bar: false,
             send_bar: send_bar::SendBar::default(),
             find: None,
@@ -168,7 +189,7 @@ impl Bench {
 
     pub fn update(&mut self, message: Message) -> Task<Message> {
         let active = self.layout.active;
-        let task = self.handle(message);
+        let task = Task::batch([self.handle(message), self.keep_queries()]);
         self.tell_what_is_shown();
         if self.layout.active == active {
             return task;
@@ -209,6 +230,12 @@ impl Bench {
             Message::Activity(message) => return self.update_activity(message),
             Message::SendBar(message) => return self.update_send_bar(message),
             Message::Find(message) => self.update_find(message),
+            Message::Form(message) => return self.update_form(message),
+            Message::Probe(message) => return self.update_probe_panel(message),
+            Message::ChooseProbe(probe) => return self.choose_probe(probe),
+            Message::ProbeAnswered(tool, arguments, reply) => return self.take_probe_answer(tool, arguments, reply),
+            Message::Located(reply) => return self.open_located(&reply),
+            Message::FieldClicked(id) => return self.take_field_click(&id),
             Message::CloseDialog => self.dialog = None,
             Message::Opened(reply, split) => return self.take_opened(&reply, split),
             Message::Notice(Some(notice)) => return self.notify(notice),

@@ -48,6 +48,37 @@ pub enum Command {
     SwitchTheme,
     SwitchLanguage,
     CloseWindow,
+    Probe(ProbeCommand),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum ProbeCommand {
+    Connect,
+    Settings,
+    Disconnect,
+    RunOrHalt,
+    Reset,
+    ResetAndHalt,
+    StepOver,
+    StepInto,
+    StepOut,
+    StepInstruction,
+    AddBreakpoint,
+    AddWatchpoint,
+    RemoveBreakpoints,
+    OpenSource,
+    Flash,
+    Verify,
+    Erase,
+    UndoFlash,
+    Dump,
+    Cancel,
+    ToggleGdb,
+    OpenRtt,
+    AddChips,
+    Vcom(bool),
+    Reboot,
+    Commander,
 }
 
 /// What must be in view for a command to make sense.
@@ -57,6 +88,9 @@ pub enum Scope {
     Session,
     Serial,
     Closed,
+    Probe,
+    /// A J-Link is plugged in, connected or not.
+    JLink,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -105,6 +139,7 @@ macro_rules! table {
 
 pub static TABLE: &[Entry] = {
     use Command::*;
+    use ProbeCommand as P;
     table! {
         Window Connect, "command-connect", [letter('o')];
         Window NewShell, "command-new-shell", [letter('t')];
@@ -120,6 +155,34 @@ pub static TABLE: &[Entry] = {
         Session Toggle(Panel::SendBar), "command-send-bar", [named(Named::Enter)];
         Window Toggle(Panel::Bench), "command-bench-panel", [letter('b')];
         Window Toggle(Panel::Activity), "command-activity-panel", [letter('a')];
+        Window Toggle(Panel::Probe), "command-probe-panel", [letter('m')];
+        Window Probe(P::Connect), "command-probe-connect", [];
+        Probe Probe(P::Flash), "command-flash", [named(Named::F7)];
+        Probe Probe(P::RunOrHalt), "command-run-or-halt", [named(Named::F5)];
+        Probe Probe(P::Reset), "command-reset", [named(Named::F6)];
+        Probe Probe(P::ResetAndHalt), "command-reset-and-halt", [];
+        Probe Probe(P::OpenSource), "command-open-source", [named(Named::F8)];
+        Probe Probe(P::AddBreakpoint), "command-add-breakpoint", [named(Named::F9)];
+        Probe Probe(P::AddWatchpoint), "command-add-watchpoint", [];
+        Probe Probe(P::RemoveBreakpoints), "command-remove-breakpoints", [];
+        Probe Probe(P::StepOver), "command-step-over", [named(Named::F10)];
+        Probe Probe(P::StepInto), "command-step-into", [named(Named::F11)];
+        Probe Probe(P::StepOut), "command-step-out", [named(Named::F12)];
+        Probe Probe(P::StepInstruction), "command-step-instruction", [];
+        Probe Probe(P::OpenRtt), "command-open-rtt", [];
+        Probe Probe(P::Verify), "command-verify", [];
+        Probe Probe(P::UndoFlash), "command-undo-flash", [];
+        Probe Probe(P::Erase), "command-erase", [];
+        Probe Probe(P::Dump), "command-dump", [];
+        Probe Probe(P::Cancel), "command-probe-cancel", [];
+        Probe Probe(P::ToggleGdb), "command-gdb", [];
+        Probe Probe(P::Settings), "command-probe-settings", [];
+        Probe Probe(P::Disconnect), "command-probe-disconnect", [];
+        Window Probe(P::AddChips), "command-add-chips", [];
+        JLink Probe(P::Vcom(true)), "command-vcom-on", [];
+        JLink Probe(P::Vcom(false)), "command-vcom-off", [];
+        JLink Probe(P::Reboot), "command-probe-reboot", [];
+        JLink Probe(P::Commander), "command-commander", [];
         Window Review, "command-review", [letter('y')];
         Window Pause, "command-pause", [letter('z')];
         Session HandOver, "command-hand-over", [letter('j')];

@@ -8,6 +8,7 @@ mod bench;
 mod command;
 mod desktop;
 mod dialog;
+mod editor;
 mod panel;
 mod wording;
 

@@ -2,4 +2,5 @@
 
 pub mod activity;
 pub mod find;
+pub mod probe;
 pub mod send_bar;

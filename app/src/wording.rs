@@ -1,5 +1,7 @@
 //! The engine's typed facts, in the user's words.
 
+pub mod probe;
+
 use benchside_model::{
     Class, Code, DEMO_PORT, Endpoint, Entry, Kind, LineEnding, Mode, Port, SessionInfo, SessionState,
 };
@@ -39,6 +41,10 @@ pub fn error_detail(error: &benchside_model::Error) -> String {
     }
 }
 
+pub fn error_line(failure: &benchside_model::Error) -> String {
+    format!("{}: {}", error(failure.code), error_detail(failure))
+}
+
 pub fn mode(mode: Mode) -> String {
     match mode {
         Mode::Ask => t!("mode-ask"),
@@ -62,13 +68,14 @@ pub fn kind(kind: Kind) -> String {
         Kind::Shell => t!("kind-shell"),
         Kind::Tcp => t!("kind-tcp"),
         Kind::Rtt => "RTT".into(),
-        Kind::Semihosting => "Semihosting".into(),
+        Kind::Semihosting => t!("kind-semihosting"),
     }
 }
 
 pub fn kind_icon(kind: Kind) -> Icon {
     match kind {
-        Kind::Serial | Kind::Rtt | Kind::Semihosting => Icon::Usb,
+        Kind::Serial => Icon::Usb,
+        Kind::Rtt | Kind::Semihosting => Icon::Chip,
         Kind::Shell => Icon::Shell,
         Kind::Tcp => Icon::Network,
     }
@@ -118,6 +125,13 @@ pub fn bytes(count: u64) -> String {
     }
 }
 
+/// The time of day, with the date in place of the seconds if it was not today.
+pub fn moment(milliseconds: i64) -> String {
+    let time = chrono::DateTime::from_timestamp_millis(milliseconds).unwrap_or_default().with_timezone(&chrono::Local);
+    let is_today = time.date_naive() == chrono::Local::now().date_naive();
+    time.format(if is_today { "%H:%M:%S" } else { "%m-%d %H:%M" }).to_string()
+}
+
 pub fn deed(entry: &Entry) -> String {
     match entry.tool.as_str() {
         "keys" => t!("deed-keys", count = entry.detail.parse::<u64>().unwrap_or(0)),
@@ -137,6 +151,13 @@ pub fn deed(entry: &Entry) -> String {
         "privacy" => t!("deed-privacy"),
         "hand_over" => t!("deed-hand-over"),
         "activity" => t!("deed-activity"),
+        "probe_connect" => t!("deed-probe-connect"),
+        "probe_control" => t!("deed-probe-control"),
+        "probe_setup" => t!("deed-probe-setup"),
+        "target_read" => t!("deed-target-read"),
+        "target_write" => t!("deed-target-write"),
+        "flash" => t!("deed-flash"),
+        "diagnose" => t!("deed-diagnose"),
         tool => tool.into(),
     }
 }

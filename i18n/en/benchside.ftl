@@ -13,6 +13,34 @@ command-unsplit = Move the pane to its own tab
 command-send-bar = Send bar
 command-bench-panel = Bench panel
 command-activity-panel = Activity panel
+command-probe-panel = Probe panel
+command-probe-connect = Connect a probe…
+command-probe-settings = Probe settings: ELF, SVD, core…
+command-probe-disconnect = Disconnect the probe
+command-flash = Flash firmware…
+command-run-or-halt = Run or halt the core
+command-reset = Reset the chip
+command-reset-and-halt = Reset and halt
+command-open-source = Open the source of the frame or crash
+command-add-breakpoint = Add a breakpoint…
+command-add-watchpoint = Add a watchpoint…
+command-remove-breakpoints = Remove all breakpoints and watchpoints
+command-step-over = Step over
+command-step-into = Step into
+command-step-out = Step out
+command-step-instruction = Step one instruction
+command-open-rtt = Open RTT…
+command-verify = Verify flash against a file…
+command-undo-flash = Undo the last flash
+command-erase = Erase the chip…
+command-dump = Dump memory to a file…
+command-probe-cancel = Cancel the probe's work
+command-gdb = Start or stop the GDB server
+command-add-chips = Add a chip description…
+command-vcom-on = J-Link: turn the virtual COM port on
+command-vcom-off = J-Link: turn the virtual COM port off
+command-probe-reboot = J-Link: reboot the probe
+command-commander = J-Link: run a Commander script…
 command-review = Answer the AI's request
 command-pause = Pause or resume all AI
 command-hand-over = Hand the line over to the AI
@@ -53,6 +81,12 @@ command-close-window = Close the window
 
 cancel = Cancel
 dismiss = Close
+add = Add
+save = Save
+run = Run
+halt = Halt
+automatic = Automatic
+working = Working…
 delete = Delete
 none = None
 on = On
@@ -70,9 +104,12 @@ sessions = Sessions
 sessions-none = None open
 ports = Ports
 ports-none = Plug in a board and it shows here.
+probes = Probes
+probes-none = Plug in a debug probe and it shows here.
 demo-board = Virtual nRF51822
 kind-serial = Serial
 kind-shell = Shell
+kind-semihosting = Semihosting
 kind-tcp = TCP
 
 ## Status bar
@@ -90,6 +127,10 @@ status-paused = AI paused · { $key } resumes
 status-mode = AI: { $mode }
 status-granted = { $count } allowed
 status-clients = { $count } clients
+status-crashes = { $count ->
+    [one] crashed once
+   *[other] crashed { $count } times
+}
 mode-ask = ask
 mode-automatic = automatic
 mode-read-only = read-only
@@ -101,6 +142,7 @@ palette-placeholder = Type a command, session or port
 palette-split = What goes in the new pane?
 palette-go-to = Go to { $name }
 palette-open-port = Open { $name }
+palette-probe = Use the probe { $name }
 palette-nothing = Nothing matches
 palette-more = { $count } more
 
@@ -120,12 +162,14 @@ field-stop-bits = Stop bits
 field-flow = Flow control
 field-command = Command
 field-host = Address
+field-channel = Channel
 field-reading = Mode
 field-line-ending = Line ending
 parity-even = Even
 parity-odd = Odd
 command-placeholder = Your own shell
 host-placeholder = name:port
+number-invalid = “{ $name }” must be a whole number
 baud-invalid = the baud rate must be a whole number
 
 ## Confirmations
@@ -135,6 +179,11 @@ paste-title = { $count ->
    *[other] Paste { $count } lines?
 }
 paste-why = This console cannot tell pasting from typing, so each line runs as it arrives.
+erase-title = Erase all of the { $chip }'s main flash?
+erase-why = Its firmware stops, and any settings or calibration kept there go with it.
+erase = Erase
+unlock-why = Unlocking it erases the whole chip, with its firmware, keys and calibration. This cannot be undone.
+unlock = Unlock and erase
 delete-all-title = Delete all activity?
 delete-filtered-title = Delete the activity that matches the filter?
 delete-why = This cannot be undone. Transcripts stay.
@@ -195,7 +244,122 @@ deed-approve = answered a request
 deed-policy = changed the AI policy
 deed-privacy = changed privacy
 deed-hand-over = handed over
+deed-probe-connect = connected a probe
+deed-probe-control = controlled the core
+deed-probe-setup = managed probes
+deed-target-read = read the chip
+deed-target-write = wrote to the chip
+deed-flash = worked on flash
+deed-diagnose = read the crash report
 deed-activity = managed activity
+
+## Probe panel
+
+probe = Probe
+probe-empty = Connect a probe to flash the chip, halt it, watch its variables and see why it crashed.
+probe-empty-unplugged = Plug in a J-Link, ST-Link or CMSIS-DAP probe to flash and debug a chip. With none at hand, connect “demo”, a virtual board.
+probe-keys = Tab switches · arrows move · Enter opens · Esc leaves
+probe-keys-away = { $key } brings the keyboard here
+core-running = Running
+core-halted = Halted
+core-at-breakpoint = At a breakpoint
+core-at-watchpoint = At a watchpoint
+core-at-fault = Halted by a fault
+core-at-reset = Halted at reset
+core-locked-up = Locked up
+core-lent = Lent to another program
+elf-none = No ELF, so addresses have no names
+elf-differs = { $file } is not what the chip runs. Flash it, or choose another ELF.
+elf-data-differs = { $file } has the chip's code, but some of its data differs.
+elf-unchecked = { $file } could not be compared with the chip.
+flashed-at = flashed { $time }
+flashed-file = flashed { $file } { $time }
+flash-incomplete = The last flash did not finish. Flash again before you rely on this chip.
+gdb-port = GDB on port { $port }
+work-reading = Reading
+work-writing = Writing
+tab-stack = Stack
+tab-watch = Watch
+tab-breakpoints = Breakpoints
+tab-registers = Registers
+tab-memory = Memory
+tab-peripherals = Peripherals
+stack-running = Halt the core to see its stack. If the firmware crashes, the report shows here.
+stack-heading = Call stack
+stack-interrupted = An exception was taken here
+locals-none = No local variables
+crash-when = Crash { $number } · { $time }
+crash-overflow = Stack overflow ({ $exception })
+crash-registers = Registers at the fault
+watch-placeholder = A variable, or variable = value
+watch-empty = Name a variable to see it change while the core runs.
+watch-needs-elf = Variables get their names from the firmware's ELF file.
+breakpoint-placeholder = A function, file:line or address
+breakpoints-empty = A breakpoint halts the core at a place in the code, and a watchpoint when it touches a variable.
+breakpoint-unplaced = This firmware has no such place.
+registers-placeholder = Filter, or r0 = 0x10
+registers-running = The core is running. Reading its registers halts it for a moment.
+read-now = Read now
+read-again = Read again
+memory-placeholder = An address and a length, or address = 01 ff
+memory-empty = Enter an address, such as 0x20000000.
+memory-next = Next page
+memory-previous = Previous page
+peripherals-placeholder = Filter, or PERIPHERAL.REGISTER = value
+peripherals-need-svd = Peripherals get their names from the chip's SVD file.
+register-fields = Fields
+register-skipped = Reading changes it · Enter reads
+source-none = the core is running and has not crashed
+editor-none = set VISUAL or EDITOR to open { $path }
+editor-failed = could not start the editor: { $cause }
+
+## Probe dialogs
+
+field-chip = Chip
+field-core = Core
+field-on-fault = After a fault
+field-protocol = Protocol
+field-speed = Speed in kHz
+field-under-reset = Under reset
+field-power = J-Link power
+field-file = File
+field-base = Base address
+field-outside = Outside flash
+field-length = Bytes
+field-location = Where
+field-access = Halt on
+chip-placeholder = Detect it, or type to search
+elf-placeholder = For names and source lines
+svd-placeholder = For peripherals
+core-placeholder = The first
+image-placeholder = An ELF, HEX or BIN file
+base-placeholder = Only for a BIN file
+dump-placeholder = Leave empty for all of flash
+watchpoint-placeholder = A variable or address
+chips-placeholder = A probe-rs target description (YAML)
+fault-resume = Report and run on
+fault-halt = Report and halt
+fault-ignore = Ignore
+outside-refuse = Refuse the file
+outside-skip = Skip those parts
+access-write = Write
+access-read = Read
+access-any = Read or write
+flash = Flash
+verify = Verify
+flash-done = Flashed and verified { $file }: { $count ->
+    [one] 1 sector
+   *[other] { $count } sectors
+} in { $seconds } s
+flash-unchanged = The chip already holds { $file }, so nothing was written.
+verify-same = The chip holds { $file }.
+verify-differs = it first differs from { $file } at { $address }
+erase-done = Flash is erased.
+undo-done = Flash holds what it did before.
+gdb-started = In GDB: target extended-remote localhost:{ $port }
+chips-added = Added the chips in { $file }.
+vcom-done = The setting takes effect when the J-Link is rebooted or plugged in again.
+reboot-done = The J-Link is rebooting.
 
 ## Errors
 

@@ -5,7 +5,7 @@ use crate::style::{self, Look};
 use crate::theme::{Tone, tokens};
 use iced::widget::text::{IntoFragment, Wrapping};
 use iced::widget::{Button, Container, Row, Scrollable, Text, TextInput};
-use iced::widget::{button, container, scrollable, space, text, text_input, tooltip};
+use iced::widget::{button, container, progress_bar, scrollable, space, text, text_input, tooltip};
 use iced::{Center, Element, Fill};
 
 pub const BODY: f32 = 13.0;
@@ -65,8 +65,12 @@ pub fn press<'a, M: 'a>(content: impl Into<Element<'a, M>>, look: Look, focused:
 
 pub fn icon_button<'a, M: Clone + 'a>(glyph: Icon, tip: String, message: M) -> Element<'a, M> {
     let button = press(icon(glyph, |tokens| tokens.muted), Look::Quiet, false, message).padding(5);
+    with_tip(button, tip)
+}
+
+pub fn with_tip<'a, M: 'a>(content: impl Into<Element<'a, M>>, tip: String) -> Element<'a, M> {
     let tip = container(label(tip).size(SMALL)).padding([4, 8]).style(style::card(|tokens| tokens.divider));
-    tooltip(button, tip, tooltip::Position::Bottom).gap(4).delay(std::time::Duration::from_millis(400)).into()
+    tooltip(content, tip, tooltip::Position::Bottom).gap(4).delay(std::time::Duration::from_millis(400)).into()
 }
 
 /// A few choices side by side, of which one is taken.
@@ -85,6 +89,10 @@ pub fn field<'a, M: Clone + 'a>(
     on_input: impl Fn(String) -> M + 'a,
 ) -> TextInput<'a, M> {
     text_input(placeholder, value).id(id).on_input(on_input).size(BODY).padding([4, 8]).style(style::field)
+}
+
+pub fn progress<'a, M: 'a>(percent: u8) -> Element<'a, M> {
+    progress_bar(0.0..=100.0, percent.into()).girth(4).style(style::progress).into()
 }
 
 pub fn scroll<'a, M: 'a>(content: impl Into<Element<'a, M>>) -> Scrollable<'a, M> {

@@ -51,6 +51,9 @@ impl Bench {
             section(t!("ports")),
             Column::with_children(ports),
             self.overview.ports.iter().all(|port| port.usb.is_none()).then(|| none(t!("ports-none"))),
+            section(t!("probes")),
+            Column::with_children(self.listed_probes().map(|(probe, name)| self.probe_row(probe, name))),
+            self.listed_probes().next().is_none().then(|| none(t!("probes-none"))),
         ];
         let name = container(clipped(heading(self.workspace.name()))).padding([0, 12]).center_y(BAR_HEIGHT);
         let panel = column![name, scroll(lists.padding([0, 4])).height(Fill)];
@@ -77,6 +80,34 @@ impl Bench {
         let message = open
             .map_or_else(|| Message::ConnectTo(port.port.clone()), |info| Message::Show(info.session.clone(), None));
         press(content.spacing(8).align_y(Center), Look::Quiet, false, message).into()
+    }
+
+    fn probe_row<'a>(&self, probe: &str, name: &'a str) -> Element<'a, Message> {
+        let info = self.overview.probes.iter().find(|info| info.probe == probe);
+        let detail = match (info, self.overview.found_probes.iter().find(|found| found.probe == probe)) {
+            (Some(info), _) => Some(note(info.chip.clone())),
+            (_, Some(found)) if !found.permitted => Some(toned(note(t!("error-permission")), |tokens| tokens.warning)),
+            (_, found) => found.and_then(|found| found.serial.clone()).map(note),
+        };
+        let lamp = info.map(|info| dot(wording::probe::tone(info.state)));
+        let content = row![icon(Icon::Chip, |tokens| tokens.muted), clipped(column![label(name), detail]), lamp];
+        press(content.spacing(8).align_y(Center), Look::Quiet, false, Message::ChooseProbe(probe.into())).into()
+    }
+
+    fn probe_status(&self) -> Option<Element<'_, Message>> {
+        let info = self.probe()?;
+        let state = info.work.map_or_else(|| wording::probe::state(info), |work| format!("{}%", work.percent));
+        let crashes = info
+            .crash
+            .as_ref()
+            .map(|crash| status_text(t!("status-crashes", count = crash.number), |tokens| tokens.danger));
+        let content = row![
+            dot(wording::probe::tone(info.state)),
+            status_text(info.chip.clone(), |tokens| tokens.text),
+            note(state),
+            crashes
+        ];
+        Some(status_button(content.spacing(6).align_y(Center), Command::Toggle(Panel::Probe)))
     }
 
     pub(super) fn view_tab_bar(&self) -> Element<'_, Message> {
@@ -110,6 +141,7 @@ impl Bench {
             ends(row![
                 command_button(Icon::Plus, Command::Connect),
                 command_button(Icon::Command, Command::Palette),
+                command_button(Icon::Chip, Command::Toggle(Panel::Probe)),
                 command_button(Icon::PanelRight, Command::Toggle(Panel::Activity)),
             ]),
         ];
@@ -122,7 +154,11 @@ impl Bench {
             Some(info) => self.session_status(info),
             None => Vec::new(),
         };
-        let bar = row![clipped(Row::with_children(session).spacing(6).align_y(Center)), self.ai_status()];
+        let bar = row![
+            clipped(Row::with_children(session).spacing(6).align_y(Center)),
+            self.probe_status(),
+            self.ai_status()
+        ];
         let bar = container(bar.spacing(8).align_y(Center)).padding([0, 6]).center_y(26);
         bar.style(style::filled(|tokens| tokens.chrome)).into()
     }

@@ -22,6 +22,7 @@ impl Bench {
                 self.focus = Focus::Terminal;
             }
             Command::Toggle(panel) => return self.toggle_panel(panel),
+            Command::Probe(command) => return self.perform_on_probe(command),
             Command::Review => {
                 self.focus =
                     self.overview.approvals.first().map_or(self.focus.clone(), |card| Focus::Approval(card.id.clone()));
@@ -97,7 +98,8 @@ impl Bench {
         let free =
             || self.overview.ports.iter().find(|port| port.usb.is_some() && self.session_on(&port.port).is_none());
         let port = port.or_else(|| free().map(|port| port.port.clone())).unwrap_or_default();
-        self.dialog = Some(Dialog::Connect(Connect::to(port), split));
+        let probe = self.probe().map(|info| info.probe.clone());
+        self.dialog = Some(Dialog::Connect(Connect::to(port, probe), split));
         Task::none()
     }
 
@@ -112,7 +114,7 @@ impl Bench {
             Panel::Bench => self.shows_bench_panel,
             Panel::Activity => self.activity.is_some(),
             Panel::SendBar => self.shows_send_bar,
-            Panel::Probe => false,
+            Panel::Probe => self.shows_probe_panel,
         }
     }
 
@@ -124,10 +126,13 @@ impl Bench {
         if !open && self.panel_has_focus(panel) {
             self.focus = Focus::Terminal;
         }
+        if let Some(rival) = rival_of(panel).filter(|_| open) {
+            drop(self.set_panel(rival, false));
+        }
         match panel {
             Panel::Bench => self.shows_bench_panel = open,
             Panel::SendBar => self.shows_send_bar = open,
-            Panel::Probe => {}
+            Panel::Probe => self.shows_probe_panel = open,
             Panel::Activity => self.activity = open.then(|| self.activity.take().unwrap_or_default()),
         }
         self.list_activity()
@@ -143,9 +148,19 @@ impl Bench {
     }
 }
 
+/// The panel that must close for this one to open.
+pub fn rival_of(panel: Panel) -> Option<Panel> {
+    match panel {
+        Panel::Activity => Some(Panel::Probe),
+        Panel::Probe => Some(Panel::Activity),
+        Panel::Bench | Panel::SendBar => None,
+    }
+}
+
 fn focus_in(panel: Panel) -> Option<Focus> {
     match panel {
-        Panel::Bench | Panel::Probe => None,
+        Panel::Bench => None,
+        Panel::Probe => Some(Focus::Probe),
         Panel::Activity => Some(Focus::Activity),
         Panel::SendBar => Some(Focus::SendBar),
     }

@@ -1,9 +1,9 @@
 //! Who gets a key: a dialog, a command, the panel in focus, or else the terminal.
 
 use super::{Bench, Dialog, Focus, Message, Notice};
-use crate::command::Command;
+use crate::command::{Command, ProbeCommand};
 use crate::dialog::{confirm, connect, palette};
-use crate::panel::{activity, find, send_bar};
+use crate::panel::{activity, find, probe, send_bar};
 use benchside_widgets::keyboard::Press;
 use iced::Task;
 use iced::advanced::widget::Id;
@@ -24,6 +24,7 @@ impl Bench {
             Some(Dialog::Palette(..)) => palette::key(press).map(Message::Palette),
             Some(Dialog::Connect(dialog, _)) => dialog.key(press).map(Message::Connect),
             Some(Dialog::Confirm(_)) => confirm::key(press).map(Message::Confirm),
+            Some(Dialog::Form(form)) => form.key(press).map(Message::Form),
             // A text field does its own pasting.
             None if command == Some(Command::Paste) && self.field().is_some() => None,
             None if command.is_some() => command.map(Message::Command),
@@ -33,6 +34,9 @@ impl Bench {
                 _ if escapes => Some(Message::Focus(Focus::Terminal)),
                 Focus::SendBar => send_bar::key(press).map(Message::SendBar),
                 Focus::Activity => activity::key(press).map(Message::Activity),
+                Focus::Probe if self.probe().is_some() => self.probe_panel.key(press).map(Message::Probe),
+                Focus::Probe => (*press.key == Key::Named(Named::Enter))
+                    .then_some(Message::Command(Command::Probe(ProbeCommand::Connect))),
                 Focus::Approval(id) => self.approval.key(id, press).map(Message::Approval),
             },
         }
@@ -62,15 +66,29 @@ impl Bench {
             (Some(Dialog::Palette(..)), _) => Some(palette::FIELD),
             (Some(Dialog::Connect(dialog, _)), _) => dialog.field(),
             (Some(Dialog::Confirm(_)), _) | (None, Focus::Terminal | Focus::Approval(_)) => None,
+            (Some(Dialog::Form(form)), _) => form.field(),
+            (None, Focus::Probe) => self.probe().and_then(|_| self.probe_panel.field()),
             (None, Focus::SendBar) => Some(send_bar::FIELD),
             (None, Focus::Find) => Some(find::FIELD),
             (None, Focus::Activity) => Some(activity::FIELD),
         }
     }
-}
 
-pub fn field_clicked(id: Id) -> Message {
-    let fields = [(send_bar::FIELD, Focus::SendBar), (find::FIELD, Focus::Find), (activity::FIELD, Focus::Activity)];
-    let focus = fields.into_iter().find(|(name, _)| id == Id::new(name));
-    focus.map_or_else(|| Message::Connect(connect::field_clicked(&id)), |(_, focus)| Message::Focus(focus))
+    pub(super) fn take_field_click(&mut self, id: &Id) -> Task<Message> {
+        let fields = [
+            (send_bar::FIELD, Focus::SendBar),
+            (find::FIELD, Focus::Find),
+            (activity::FIELD, Focus::Activity),
+            (probe::FIELD, Focus::Probe),
+        ];
+        let message = match &self.dialog {
+            Some(Dialog::Connect(..)) => Some(Message::Connect(connect::field_clicked(id))),
+            Some(Dialog::Form(form)) => form.field_clicked(id).map(Message::Form),
+            _ => fields.into_iter().find(|(name, _)| *id == Id::new(name)).map(|(_, focus)| Message::Focus(focus)),
+        };
+        if *id == Id::new(probe::FIELD) {
+            self.probe_panel.focus_field();
+        }
+        message.map_or_else(Task::none, |message| self.handle(message))
+    }
 }

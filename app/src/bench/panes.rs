@@ -6,7 +6,7 @@ use benchside_model::{Input, SessionId, WindowRequest};
 use benchside_widgets::controls::{clipped, dot, icon, label, note, toned};
 use benchside_widgets::fonts::Icon;
 use benchside_widgets::style;
-use benchside_widgets::terminal::{self, Event, Terminal};
+use benchside_widgets::terminal::{self, Event, Link, Terminal};
 use benchside_widgets::theme::Tone;
 use iced::widget::{center, column, container, pane_grid, row, stack};
 use iced::{Center, Element, Task, clipboard};
@@ -27,7 +27,8 @@ impl Bench {
             Event::MiddleClicked => {
                 return clipboard::read_primary().map(move |text| Message::Pasted(session.clone(), text));
             }
-            Event::LinkClicked(address) => {
+            Event::LinkClicked(Link::Source(place)) => return self.locate(place),
+            Event::LinkClicked(Link::Web(address)) => {
                 if let Err(cause) = open::that_detached(&address) {
                     let error =
                         benchside_model::Error::new(benchside_model::Code::Failed, format!("{address}: {cause}"));

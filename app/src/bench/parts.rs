@@ -17,6 +17,8 @@ impl Bench {
         let applies = |entry: &&crate::command::Entry| match entry.scope {
             _ if for_split => matches!(entry.command, Command::NewShell | Command::Connect),
             Scope::Window => entry.command != Command::Palette,
+            Scope::Probe => self.probe().is_some(),
+            Scope::JLink => self.j_link().is_some(),
             Scope::Session => current.is_some(),
             Scope::Closed => current.is_some_and(|info| info.state == SessionState::Closed),
             Scope::Serial => current.is_some_and(|info| info.endpoint.kind() == Kind::Serial),
@@ -35,8 +37,16 @@ impl Bench {
             hint: crate::wording::device(port).unwrap_or_default(),
             pick: Pick::Port(port.port.clone()),
         });
+        let probes = self
+            .listed_probes()
+            .filter(|(probe, _)| !for_split && self.probe().is_none_or(|info| info.probe != **probe));
+        let probes = probes.map(|(probe, name)| Item {
+            name: t!("palette-probe", name = name.as_str()),
+            hint: probe.clone(),
+            pick: Pick::Probe(probe.clone()),
+        });
         let at = if for_split { 0 } else { 2 };
-        commands.splice(at..at, sessions.chain(ports));
+        commands.splice(at..at, sessions.chain(ports).chain(probes));
         commands
     }
 
@@ -51,6 +61,7 @@ impl Bench {
             Pick::Command(Command::Connect) => self.open_connect_dialog(None, split),
             Pick::Command(command) => self.perform(command),
             Pick::Port(port) => self.open(json!({ "kind": "serial", "port": port }), split),
+            Pick::Probe(probe) => self.choose_probe(probe),
             Pick::Session(session) => self.handle(Message::Show(session, split)),
         }
     }
@@ -75,6 +86,11 @@ impl Bench {
         match question {
             _ if !agreed => Task::none(),
             Question::Paste(session, text) => self.paste(session, text, true),
+            Question::Erase { probe, .. } => self.run_on_probe("flash", json!({ "probe": probe, "action": "erase" })),
+            Question::Unlock(mut arguments) => {
+                arguments["unlock"] = true.into();
+                self.run_on_probe("probe_connect", arguments)
+            }
             Question::DeleteActivity(filter) => self.call("activity", json!({ "action": "delete", "filter": filter })),
         }
     }

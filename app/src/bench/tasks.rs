@@ -1,5 +1,6 @@
 //! What an AI's tools ask of the window: to be arranged, and to be photographed.
 
+use super::commands::rival_of;
 use super::{Bench, Message};
 use base64::Engine as _;
 use benchside_model::{Arrange, Code, Error, Panel, Result, SessionId, SessionInfo, WindowRequest, WindowTask};
@@ -96,6 +97,11 @@ impl Bench {
             (Arrange::ClosePanel, _, Some(panel)) if self.panel_has_focus(panel) => {
                 return Err(Error::new(Code::HumanTyping, "the person is using that panel"));
             }
+            (Arrange::OpenPanel, _, Some(panel))
+                if rival_of(panel).is_some_and(|rival| self.panel_has_focus(rival)) =>
+            {
+                return Err(Error::new(Code::HumanTyping, "the person is using the panel that is in its place"));
+            }
             (Arrange::OpenPanel | Arrange::ClosePanel, _, Some(panel)) => {
                 return Ok(self.set_panel(panel, action == Arrange::OpenPanel));
             }
@@ -107,7 +113,9 @@ impl Bench {
     fn describe_layout(&self) -> Value {
         let is_public = |session: &&SessionId| self.info(session).is_some_and(|info| !info.private);
         let tabs = self.layout.tabs.iter().map(|tab| tab.sessions().filter(is_public).collect::<Vec<_>>());
-        let panels = [Panel::Bench, Panel::Activity, Panel::SendBar].into_iter().filter(|panel| self.shows(*panel));
+        let panels = [Panel::Bench, Panel::Activity, Panel::Probe, Panel::SendBar]
+            .into_iter()
+            .filter(|panel| self.shows(*panel));
         json!({
             "tabs": tabs.filter(|sessions| !sessions.is_empty()).collect::<Vec<_>>(),
             "focused": self.layout.focused().filter(is_public),

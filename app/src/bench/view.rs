@@ -1,7 +1,8 @@
 //! Puts the window together.
 
-use super::{Bench, Dialog, Focus, Message, Notice, keys};
+use super::{Bench, Dialog, Focus, Message, Notice};
 use crate::command::Command;
+use crate::panel::probe;
 use crate::wording;
 use benchside_model::SessionId;
 use benchside_widgets::controls::{
@@ -13,20 +14,23 @@ use benchside_widgets::style::{self, Look};
 use iced::widget::{Column, Container, center, column, container, mouse_area, opaque, row, space, stack};
 use iced::{Center, Element, Fill};
 
-/// In a narrower window the bench panel gives way to the Activity panel.
-const ROOM_FOR_BOTH_PANELS: f32 = 1000.0;
+/// With less room than this left of the right panel, the bench panel gives way.
+const ROOM_FOR_BENCH_PANEL: f32 = 660.0;
 const RIGHT_PANEL_WIDTH: f32 = 340.0;
 
 impl Bench {
     pub fn view(&self) -> Element<'_, Message> {
         // A panel that is closed leaves an empty place, so that the widgets after it keep their state.
         let or_empty = |part: Option<Element<'static, Message>>| part.unwrap_or_else(|| column![].into());
-        let bench_panel =
-            match self.shows_bench_panel && (self.activity.is_none() || self.width >= ROOM_FOR_BOTH_PANELS) {
-                true => row![self.view_bench_panel(), upright_divider()],
-                false => row![],
-            };
-        let activity = match &self.activity {
+        let right_width =
+            if self.shows_probe_panel { Some(probe::WIDTH) } else { self.activity.as_ref().map(|_| RIGHT_PANEL_WIDTH) };
+        let bench_panel = match self.shows_bench_panel
+            && right_width.is_none_or(|taken| self.width - taken >= ROOM_FOR_BENCH_PANEL)
+        {
+            true => row![self.view_bench_panel(), upright_divider()],
+            false => row![],
+        };
+        let right_panel = match &self.activity {
             Some(activity) => {
                 let is_private = |target: &str| !target.is_empty() && self.hides_content(&SessionId(target.into()));
                 let card = container(self.view_card().map(|card| container(card).padding(8)));
@@ -37,6 +41,7 @@ impl Bench {
                     container(panel).width(RIGHT_PANEL_WIDTH).style(style::filled(|tokens| tokens.chrome))
                 ]
             }
+            None if self.shows_probe_panel => row![upright_divider(), self.view_probe_panel()],
             None => row![],
         };
         let send_bar = self.current().filter(|_| self.shows_send_bar).map(|info| {
@@ -45,15 +50,24 @@ impl Bench {
         });
         let page = self.layout.tab().map_or_else(welcome, |tab| self.view_panes(tab));
         let middle = column![self.view_tab_bar(), divider(), stack![page, self.view_floating()], or_empty(send_bar)];
-        let window = column![row![bench_panel, middle, activity].height(Fill), divider(), self.view_status_bar()];
+        let window = column![row![bench_panel, middle, right_panel].height(Fill), divider(), self.view_status_bar()];
         Element::new(Keyboard {
             content: stack![window, self.view_dialog()].into(),
             field: self.field(),
             selects_field: self.dialog.is_some() || self.focus == Focus::Find,
             on_key: Box::new(|press| self.key(&press)),
-            on_field: keys::field_clicked,
+            on_field: Message::FieldClicked,
             on_drawn: self.wants_drawing().then_some(Message::Drawn),
         })
+    }
+
+    fn view_probe_panel(&self) -> Container<'_, Message> {
+        let has_focus = self.focus == Focus::Probe && self.dialog.is_none();
+        let panel = match self.probe() {
+            Some(info) => self.probe_panel.view(info, has_focus),
+            None => probe::view_empty(!self.overview.found_probes.is_empty(), has_focus),
+        };
+        container(panel.map(Message::Probe)).width(probe::WIDTH).style(style::filled(|tokens| tokens.chrome))
     }
 
     fn view_card(&self) -> Option<Element<'_, Message>> {
@@ -84,6 +98,7 @@ impl Bench {
                 palette.view(self.palette_items(split.is_some()), split.is_some()).map(Message::Palette)
             }
             Dialog::Connect(connect, _) => connect.view(&self.overview.ports, self.is_posing()).map(Message::Connect),
+            Dialog::Form(form) => form.view().map(Message::Form),
             Dialog::Confirm(confirm) => confirm.view(self.is_posing()).map(Message::Confirm),
         };
         let card = container(content).max_width(520).style(style::card(|tokens| tokens.divider));

@@ -9,6 +9,7 @@ use iced::keyboard::key::Named;
 use iced::widget::text::Wrapping;
 use iced::widget::{column, container, row, space};
 use iced::{Element, Fill};
+use serde_json::Value;
 
 const PREVIEW_LINES: usize = 8;
 
@@ -16,6 +17,12 @@ const PREVIEW_LINES: usize = 8;
 pub enum Question {
     Paste(SessionId, String),
     DeleteActivity(Filter),
+    Erase {
+        probe: String,
+        chip: String,
+    },
+    /// With the arguments of the `probe_connect` that found the chip locked.
+    Unlock(Value),
 }
 
 pub struct Confirm {
@@ -72,6 +79,10 @@ impl Confirm {
                 (t!("delete-all-title"), t!("delete-why"), t!("delete"), None)
             }
             Question::DeleteActivity(_) => (t!("delete-filtered-title"), t!("delete-why"), t!("delete"), None),
+            Question::Erase { chip, .. } => {
+                (t!("erase-title", chip = chip.as_str()), t!("erase-why"), t!("erase"), None)
+            }
+            Question::Unlock(_) => (t!("error-locked"), t!("unlock-why"), t!("unlock"), None),
         };
         let preview = preview.filter(|_| !hides_text).map(|text| {
             container(code(text).wrapping(Wrapping::None)).padding(8).width(Fill).clip(true).style(style::inset)

@@ -1,24 +1,21 @@
 //! The dialog that opens a session, or changes the settings of one that is open.
 
-use super::neighbour;
+use super::{footer, form_line, neighbour};
 use crate::wording;
 use benchside_model::{
     Endpoint, Error, Flow, Kind, LineEnding, LineSettings, Parity, Port, Reading, Result, SessionId, SessionInfo,
 };
-use benchside_widgets::controls::{
-    SMALL, choices, clipped, field, heading, label, note, paragraph, press, scroll, toned,
-};
+use benchside_widgets::controls::{SMALL, choices, clipped, field, heading, label, note, press, scroll};
 use benchside_widgets::keyboard::Press;
 use benchside_widgets::style::Look;
 use iced::advanced::widget::Id;
 use iced::keyboard::Key;
 use iced::keyboard::key::Named;
 use iced::widget::{Column, column, container, row};
-use iced::{Center, Element, Fill};
+use iced::{Element, Fill};
 use serde_json::{Value, json};
 
 const BAUD_RATES: [u32; 10] = [9600, 19_200, 38_400, 57_600, 115_200, 230_400, 460_800, 921_600, 1_000_000, 3_000_000];
-const LABEL_WIDTH: f32 = 104.0;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Field {
@@ -33,13 +30,19 @@ pub enum Field {
     Rts,
     Command,
     Host,
+    Channel,
     Reading,
     LineEnding,
 }
 
 impl Field {
-    const TYPED: [(Self, &str); 4] =
-        [(Self::Port, "port"), (Self::Baud, "baud"), (Self::Command, "command"), (Self::Host, "host")];
+    const TYPED: [(Self, &str); 5] = [
+        (Self::Port, "port"),
+        (Self::Baud, "baud"),
+        (Self::Command, "command"),
+        (Self::Host, "host"),
+        (Self::Channel, "channel"),
+    ];
 
     fn id(self) -> Option<&'static str> {
         Self::TYPED.iter().find(|(field, _)| *field == self).map(|(_, id)| *id)
@@ -58,6 +61,7 @@ impl Field {
             Self::Rts => "RTS".into(),
             Self::Command => t!("field-command"),
             Self::Host => t!("field-host"),
+            Self::Channel => t!("field-channel"),
             Self::Reading => t!("field-reading"),
             Self::LineEnding => t!("field-line-ending"),
         }
@@ -80,9 +84,9 @@ impl Picked {
         let with_line = |line| Self { line, ..self };
         let levels = || [(t!("on"), true), (t!("off"), false)];
         match field {
-            Field::Kind => {
-                [Kind::Serial, Kind::Shell, Kind::Tcp].map(|kind| (wording::kind(kind), Self { kind, ..self })).into()
-            }
+            Field::Kind => [Kind::Serial, Kind::Shell, Kind::Tcp, Kind::Rtt]
+                .map(|kind| (wording::kind(kind), Self { kind, ..self }))
+                .into(),
             Field::DataBits => [5, 6, 7, 8]
                 .map(|data_bits| (data_bits.to_string(), with_line(LineSettings { data_bits, ..line })))
                 .into(),
@@ -107,7 +111,7 @@ impl Picked {
             Field::LineEnding => [LineEnding::Cr, LineEnding::Lf, LineEnding::Crlf]
                 .map(|line_ending| (wording::line_ending(line_ending), Self { line_ending, ..self }))
                 .into(),
-            Field::Port | Field::Baud | Field::Command | Field::Host => Vec::new(),
+            Field::Port | Field::Baud | Field::Command | Field::Host | Field::Channel => Vec::new(),
         }
     }
 }
@@ -117,7 +121,9 @@ pub struct Connect {
     session: Option<SessionId>,
     picked: Picked,
     /// In the order of `Field::TYPED`.
-    typed: [String; 4],
+    typed: [String; 5],
+    /// The one that would carry RTT.
+    probe: Option<String>,
     focus: Field,
     is_waiting: bool,
     error: Option<Error>,
@@ -151,15 +157,23 @@ pub fn arguments_like(info: &SessionInfo) -> Value {
 }
 
 impl Connect {
-    pub fn to(port: String) -> Self {
+    pub fn to(port: String, probe: Option<String>) -> Self {
         let (line, reading, line_ending) = <(LineSettings, _, _)>::default();
-        let typed = [port, line.baud.to_string(), String::new(), String::new()];
+        let typed = [port, line.baud.to_string(), String::new(), String::new(), "0".into()];
         let picked = Picked { kind: Kind::Serial, line, reading, line_ending };
-        Self { session: None, picked, typed, focus: Field::Port, is_waiting: false, error: None }
+        Self { session: None, picked, typed, probe, focus: Field::Port, is_waiting: false, error: None }
+    }
+
+    pub fn rtt(probe: String) -> Self {
+        let dialog = Self::to(String::new(), Some(probe));
+        Self { picked: Picked { kind: Kind::Rtt, ..dialog.picked }, focus: Field::Channel, ..dialog }
     }
 
     pub fn settings_of(info: &SessionInfo) -> Self {
-        let mut dialog = Self { session: Some(info.session.clone()), ..Self::to(String::new()) };
+        let mut dialog = Self {
+            session: Some(info.session.clone()),
+            ..Self::to(String::new(), info.endpoint.probe().map(String::from))
+        };
         dialog.picked = Picked {
             kind: info.endpoint.kind(),
             reading: info.reading,
@@ -174,7 +188,8 @@ impl Connect {
             }
             Endpoint::Shell { command, .. } => dialog.set_text(Field::Command, shell_words::join(command)),
             Endpoint::Tcp { host } => dialog.set_text(Field::Host, host.clone()),
-            Endpoint::Rtt { .. } | Endpoint::Semihosting { .. } => {}
+            Endpoint::Rtt { channel, .. } => dialog.set_text(Field::Channel, channel.to_string()),
+            Endpoint::Semihosting { .. } => {}
         }
         Self { focus: dialog.fields()[0], ..dialog }
     }
@@ -185,10 +200,11 @@ impl Connect {
             benchside_model::Kind::Serial => &[Kind, Port, Baud, DataBits, Parity, StopBits, Flow, Dtr, Rts],
             benchside_model::Kind::Shell => &[Kind, Command],
             benchside_model::Kind::Tcp => &[Kind, Host],
-            benchside_model::Kind::Rtt | benchside_model::Kind::Semihosting => &[Kind, Kind],
+            benchside_model::Kind::Rtt => &[Kind, Channel],
+            benchside_model::Kind::Semihosting => &[Kind],
         };
         let fixed_once_open = if self.session.is_some() { 2 } else { 0 };
-        [&own[fixed_once_open..], &[Reading, LineEnding]].concat()
+        [own.get(fixed_once_open..).unwrap_or_default(), &[Reading, LineEnding]].concat()
     }
 
     fn text(&self, field: Field) -> &str {
@@ -289,7 +305,12 @@ impl Connect {
         match kind {
             Kind::Serial => arguments["port"] = self.text(Field::Port).into(),
             Kind::Tcp => arguments["host"] = self.text(Field::Host).into(),
-            Kind::Rtt | Kind::Semihosting => {}
+            Kind::Rtt => {
+                let channel = self.text(Field::Channel).trim().parse::<u8>();
+                let invalid = |_| Error::invalid(t!("number-invalid", name = Field::Channel.name()));
+                (arguments["channel"], arguments["probe"]) = (channel.map_err(invalid)?.into(), json!(self.probe));
+            }
+            Kind::Semihosting => arguments["probe"] = json!(self.probe),
             Kind::Shell => {
                 let words = shell_words::split(self.text(Field::Command));
                 arguments["command"] = words.map_err(|cause| Error::invalid(cause.to_string()))?.into();
@@ -326,26 +347,15 @@ impl Connect {
     }
 
     pub fn view<'a>(&'a self, ports: &'a [Port], hides_command: bool) -> Element<'a, Message> {
-        let line = |which: Field| {
-            let name = if self.focus == which { label(which.name()).size(SMALL) } else { note(which.name()) };
-            row![container(name).width(LABEL_WIDTH).center_y(24), self.view_field(which, ports, hides_command)].into()
-        };
+        let line =
+            |which: Field| form_line(which.name(), self.focus == which, self.view_field(which, ports, hides_command));
         let form = Column::with_children(self.fields().into_iter().map(line)).spacing(6).padding([0, 16]).width(Fill);
-        let error = self.error.as_ref().map(|error| {
-            let text = format!("{}: {}", wording::error(error.code), wording::error_detail(error));
-            toned(paragraph(text).size(SMALL), |tokens| tokens.danger)
-        });
         let (title, submit) = match (&self.session, self.is_waiting) {
             (Some(_), _) => (t!("settings-title"), t!("apply")),
             (None, false) => (t!("connect"), t!("connect")),
             (None, true) => (t!("connect"), t!("connecting")),
         };
-        let buttons = row![
-            clipped(note(t!("connect-keys"))),
-            press(label(t!("cancel")), Look::Outlined, false, Message::Cancel).padding([6, 12]),
-            press(label(submit), Look::Primary, false, Message::Submit).padding([6, 12]),
-        ];
-        let footer = column![error, buttons.spacing(8).align_y(Center)].spacing(12).padding(16);
+        let footer = footer(self.error.as_ref(), submit, Message::Submit, Message::Cancel);
         scroll(column![container(heading(title).size(14)).padding(16), form, footer]).into()
     }
 }

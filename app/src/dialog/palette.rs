@@ -18,6 +18,7 @@ pub enum Pick {
     Command(Command),
     Session(SessionId),
     Port(String),
+    Probe(String),
 }
 
 pub struct Item {

@@ -127,8 +127,6 @@ impl Activity {
 }
 
 fn view_entry(entry: &Entry) -> Element<'_, Message> {
-    let time = chrono::DateTime::from_timestamp_millis(entry.at).unwrap_or_default().with_timezone(&chrono::Local);
-    let is_today = time.date_naive() == chrono::Local::now().date_naive();
     let who = match &entry.client {
         Some(client) => toned(label(client), |tokens| tokens.ai),
         None => label(t!("you")),
@@ -138,7 +136,7 @@ fn view_entry(entry: &Entry) -> Element<'_, Message> {
     let detail = detail.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join(" · ");
     let first = row![
         clipped(row![who.size(SMALL), label(wording::deed(entry)).size(SMALL)].spacing(4)),
-        note(time.format(if is_today { "%H:%M:%S" } else { "%m-%d %H:%M" }).to_string()),
+        note(wording::moment(entry.at)),
     ];
     let second = (!detail.is_empty() || failure.is_some()).then(|| {
         row![clipped(note(detail)), failure.map(|failure| toned(label(failure).size(SMALL), |tokens| tokens.danger))]

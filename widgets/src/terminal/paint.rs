@@ -95,9 +95,14 @@ impl Painter<'_> {
         if let Some(cells) = link.and_then(|link| self.covered(link, row, index)) {
             self.fill(Rectangle { y: cells.y + cells.height - 2.0, height: 1.0, ..cells }, self.tokens.accent);
         }
-        if let Some(gutter @ (Gutter::Ai | Gutter::Gap)) = row.gutter {
+        let mark = row.gutter.and_then(|gutter| match gutter {
+            Gutter::Person => None,
+            Gutter::Ai => Some(self.tokens.ai),
+            Gutter::Reset => Some(self.tokens.accent),
+            Gutter::Gap => Some(self.tokens.warning),
+        });
+        if let Some(colour) = mark {
             let cells = self.grid.cells(0, index, 0);
-            let colour = if gutter == Gutter::Ai { self.tokens.ai } else { self.tokens.warning };
             self.fill(Rectangle { x: cells.x - 8.0, width: 3.0, ..cells }, colour);
         }
     }

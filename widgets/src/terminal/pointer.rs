@@ -1,7 +1,7 @@
 //! What the mouse does in a terminal: reports to a program that asked for them, else selects, scrolls and follows links.
 
 use super::encode::{self, MouseAct};
-use super::{Event, Grid, locate};
+use super::{Event, Grid, Link, locate};
 use benchside_model::{Frame, Input, MouseReports, Row, Scroll, Selection};
 use iced::advanced::mouse::{self, Button, Click, click};
 use iced::keyboard::Modifiers;
@@ -23,7 +23,7 @@ enum Drag {
 pub struct Pointer {
     pub modifiers: Modifiers,
     /// The link under the mouse, while the key that opens links is down.
-    pub link: Option<(String, Selection)>,
+    pub link: Option<(Link, Selection)>,
     drag: Option<Drag>,
     last_click: Option<Click>,
     last_reported: Option<(usize, usize)>,
@@ -91,7 +91,7 @@ impl Pointer {
         let on_scrollbar = at.x >= grid.bounds.x + grid.bounds.width - SCROLLBAR_WIDTH && !frame.modes.alternate_screen;
         match button {
             Button::Left if self.link.is_some() => {
-                self.link.clone().map(|(address, _)| Effect::Tell(Event::LinkClicked(address)))
+                self.link.clone().map(|(link, _)| Effect::Tell(Event::LinkClicked(link)))
             }
             _ if self.reports(frame) => {
                 let number =

@@ -1,0 +1,83 @@
+//! What a probe reports, in the user's words.
+
+use benchside_model::{Access, Code, CoreState, Crash, Error, HaltReason, ProbeInfo, Result, StackFrame};
+use benchside_widgets::theme::Tone;
+use serde_json::Value;
+
+pub fn tone(state: CoreState) -> Tone {
+    match state {
+        CoreState::Running => |tokens| tokens.good,
+        CoreState::Halted => |tokens| tokens.accent,
+        CoreState::LockedUp => |tokens| tokens.danger,
+        CoreState::Reconnecting => |tokens| tokens.warning,
+        CoreState::Lent => |tokens| tokens.muted,
+    }
+}
+
+pub fn state(info: &ProbeInfo) -> String {
+    match (info.state, info.reason) {
+        (CoreState::Running, _) => t!("core-running"),
+        (CoreState::LockedUp, _) => t!("core-locked-up"),
+        (CoreState::Reconnecting, _) => t!("state-reconnecting"),
+        (CoreState::Lent, _) => t!("core-lent"),
+        (CoreState::Halted, None | Some(HaltReason::Request | HaltReason::Step)) => t!("core-halted"),
+        (CoreState::Halted, Some(HaltReason::Breakpoint)) => t!("core-at-breakpoint"),
+        (CoreState::Halted, Some(HaltReason::Watchpoint)) => t!("core-at-watchpoint"),
+        (CoreState::Halted, Some(HaltReason::Fault)) => t!("core-at-fault"),
+        (CoreState::Halted, Some(HaltReason::Reset)) => t!("core-at-reset"),
+        (CoreState::Halted, Some(HaltReason::Exit)) => t!("state-exited", code = info.exit_code.unwrap_or(0)),
+    }
+}
+
+pub fn access(access: Access) -> String {
+    match access {
+        Access::Write => t!("access-write"),
+        Access::Read => t!("access-read"),
+        Access::Any => t!("access-any"),
+    }
+}
+
+pub fn file_name(path: &str) -> &str {
+    path.rsplit(['/', '\\']).next().unwrap_or(path)
+}
+
+pub fn short_place(frame: &StackFrame) -> Option<String> {
+    frame.place().map(|place| file_name(&place).into())
+}
+
+/// A title, and a sentence for each cause.
+pub fn crash(crash: &Crash) -> (String, Vec<String>) {
+    let (exception, causes) = crash.fault.split_once(": ").unwrap_or((&crash.fault, ""));
+    let sentence = |cause: &str| {
+        let mut letters = cause.chars();
+        Some(letters.next()?.to_uppercase().chain(letters).chain(['.']).collect())
+    };
+    let title = if crash.stack_overflow { t!("crash-overflow", exception = exception) } else { exception.into() };
+    (title, causes.split("; ").filter_map(sentence).collect())
+}
+
+/// What to say of a call that worked, if its effect does not show by itself.
+pub fn outcome(tool: &str, arguments: &Value, reply: &Value) -> Option<Result<String>> {
+    let count = |name: &str| reply[name].as_u64().unwrap_or(0);
+    let file = arguments["file"].as_str().unwrap_or_default();
+    Some(Ok(match (tool, arguments["action"].as_str()?) {
+        ("flash", "write") if count("sectors_written") == 0 => t!("flash-unchanged", file = file),
+        ("flash", "write") => {
+            let seconds = format!("{:.1}", count("ms") as f64 / 1e3);
+            t!("flash-done", file = file, count = count("sectors_written"), seconds = seconds)
+        }
+        ("flash", "verify") if reply["verified"] == true => t!("verify-same", file = file),
+        ("flash", "verify") => {
+            let address = reply["first_difference"].as_str().unwrap_or("?");
+            return Some(Err(Error::new(Code::Mismatch, t!("verify-differs", file = file, address = address))));
+        }
+        ("flash", "erase") => t!("erase-done"),
+        ("flash", "undo") => t!("undo-done"),
+        ("flash", "dump") => t!("activity-exported", path = file),
+        ("probe_control", "gdb_start") => t!("gdb-started", port = count("port").to_string()),
+        ("probe_setup", "add_chips") => t!("chips-added", file = file),
+        ("probe_setup", "vcom_on" | "vcom_off") => t!("vcom-done"),
+        ("probe_setup", "reboot") => t!("reboot-done"),
+        _ => return None,
+    }))
+}
