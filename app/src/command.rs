@@ -1,9 +1,12 @@
 //! The command table. The palette, the keys and the hints in the window are all read from it.
 
+mod chord;
+
 use benchside_model::{Mode, Panel};
 use benchside_widgets::keyboard::Press;
+use chord::{CTRL_SHIFT, Cap, Chord, letter, named, with, zoom};
+use iced::keyboard::Modifiers;
 use iced::keyboard::key::Named;
-use iced::keyboard::{Key, Modifiers};
 use iced::widget::pane_grid::{Axis, Direction};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -91,36 +94,6 @@ pub enum Scope {
     Probe,
     /// A J-Link is plugged in, connected or not.
     JLink,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Cap {
-    Letter(char),
-    Named(Named),
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Chord(Modifiers, Cap);
-
-const IS_MAC: bool = cfg!(target_os = "macos");
-const CTRL_SHIFT: Modifiers = Modifiers::CTRL.union(Modifiers::SHIFT);
-/// Plain Ctrl belongs to the terminal.
-const OURS: Modifiers = if IS_MAC { Modifiers::LOGO } else { CTRL_SHIFT };
-
-const fn letter(letter: char) -> Chord {
-    Chord(OURS, Cap::Letter(letter))
-}
-
-const fn named(key: Named) -> Chord {
-    Chord(OURS, Cap::Named(key))
-}
-
-const fn with(modifiers: Modifiers, key: Named) -> Chord {
-    Chord(modifiers, Cap::Named(key))
-}
-
-const fn zoom(key: char) -> Chord {
-    Chord(Modifiers::COMMAND, Cap::Letter(key))
 }
 
 pub struct Entry {
@@ -221,28 +194,6 @@ pub static TABLE: &[Entry] = {
     }
 };
 
-impl Chord {
-    fn matches(self, press: &Press) -> bool {
-        press.modifiers == self.0
-            && match self.1 {
-                Cap::Letter(letter) => press.latin.is_some_and(|latin| latin.eq_ignore_ascii_case(&letter)),
-                Cap::Named(named) => *press.key == Key::Named(named),
-            }
-    }
-}
-
-impl std::fmt::Display for Chord {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        for (modifier, name) in [(Modifiers::CTRL, "Ctrl+"), (Modifiers::LOGO, "Cmd+"), (Modifiers::SHIFT, "Shift+")] {
-            f.write_str(if self.0.contains(modifier) { name } else { "" })?;
-        }
-        match self.1 {
-            Cap::Letter(letter) => write!(f, "{}", letter.to_ascii_uppercase()),
-            Cap::Named(named) => f.write_str(format!("{named:?}").trim_start_matches("Arrow")),
-        }
-    }
-}
-
 impl Command {
     pub fn pressed(press: &Press) -> Option<Self> {
         TABLE.iter().find(|entry| entry.chords.iter().any(|chord| chord.matches(press))).map(|entry| entry.command)
@@ -273,6 +224,7 @@ impl Command {
 
 #[cfg(test)]
 mod tests {
+    use super::chord::OURS;
     use super::*;
 
     fn chords() -> Vec<Chord> {

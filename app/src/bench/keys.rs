@@ -17,8 +17,12 @@ const STRAY_KEYS: Duration = Duration::from_millis(1500);
 impl Bench {
     pub(super) fn key(&self, press: &Press) -> Option<Message> {
         let (command, escapes) = (Command::pressed(press), *press.key == Key::Named(Named::Escape));
+        let holds_enter = press.repeats && *press.key == Key::Named(Named::Enter);
         match &self.dialog {
             _ if press.repeats && command.is_some_and(|command| !command.may_repeat()) => Some(Message::KeyIgnored),
+            // The Enter that opened a form must not submit it, nor one on a frame open editor after editor.
+            Some(Dialog::Form(_)) if holds_enter => Some(Message::KeyIgnored),
+            None if holds_enter && self.focus == Focus::Probe => Some(Message::KeyIgnored),
             _ if command == Some(Command::Pause) => command.map(Message::Command),
             Some(_) if escapes => Some(Message::CloseDialog),
             Some(Dialog::Palette(..)) => palette::key(press).map(Message::Palette),

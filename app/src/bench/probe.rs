@@ -7,12 +7,18 @@ use crate::dialog::connect::Connect;
 use crate::dialog::{form, probe_forms};
 use crate::panel::probe::{self, Tab};
 use crate::wording;
-use benchside_model::{Code, CoreState, DEMO_PROBE, Error, Overview, Panel, ProbeInfo, Reply};
+use benchside_model::{Code, CoreState, Crash, DEMO_PROBE, Error, HaltReason, Overview, Panel, ProbeInfo, Reply};
 use iced::Task;
 use iced::widget::operation::{RelativeOffset, snap_to};
 use serde_json::{Value, json};
 
 const SEGGER: &str = "1366:";
+const CRASH_LOOP_MS: i64 = 10_000;
+
+/// Firmware that crashes on every start must not keep taking the panel back.
+fn is_news(crash: &Crash, last: Option<&Crash>) -> bool {
+    last.is_none_or(|last| crash.frames != last.frames || crash.at - last.at > CRASH_LOOP_MS)
+}
 
 fn scroll_to(scroller: &'static str, y: f32) -> Task<Message> {
     snap_to(scroller, RelativeOffset { x: 0.0, y })
@@ -117,8 +123,7 @@ impl Bench {
     fn open_current_source(&mut self, info: &ProbeInfo) -> Task<Message> {
         let halted = self.probe_panel.chosen_frame().or(info.at.clone()).filter(|_| info.state == CoreState::Halted);
         let crashed = || info.crash.as_ref()?.frames.iter().find_map(|frame| frame.place());
-        let at_fault =
-            info.reason == Some(benchside_model::HaltReason::Fault) && self.probe_panel.chosen_frame().is_none();
+        let at_fault = info.reason == Some(HaltReason::Fault) && self.probe_panel.chosen_frame().is_none();
         match halted.filter(|_| !at_fault).map(|frame| frame.place().unwrap_or(frame.address)).or_else(crashed) {
             Some(place) => self.locate(place),
             None => self.notify(Notice::Failed(Error::new(Code::NotFound, t!("source-none")))),
@@ -222,8 +227,7 @@ impl Bench {
         let (overview, mut tasks) = (self.overview.clone(), Vec::new());
         for info in &overview.probes {
             let was = before.probes.iter().find(|was| was.probe == info.probe);
-            let crash = |info: &ProbeInfo| info.crash.as_ref().map(|crash| crash.number);
-            if crash(info).is_some() && crash(info) != was.and_then(crash) {
+            if info.crash.as_deref().is_some_and(|crash| is_news(crash, was.and_then(|was| was.crash.as_deref()))) {
                 // With another probe under the person's keys, changing probes would redirect them.
                 if self.focus != Focus::Probe {
                     self.chosen_probe = Some(info.probe.clone());

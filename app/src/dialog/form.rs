@@ -193,6 +193,7 @@ impl Form {
                 }
             }
             Message::Focus(index) => _ = self.focus(index),
+            Message::Suggested(only) if only == [self.focused().text.as_str()] => self.state.suggestions.clear(),
             Message::Suggested(suggestions) => self.state.suggestions = suggestions,
             Message::Previewed(preview) => self.state.preview = preview,
             Message::Cancel => return Some(Action::Cancel),

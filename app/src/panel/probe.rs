@@ -59,6 +59,8 @@ pub struct ProbePanel {
     memory: Option<(String, u64)>,
     /// Empty, `UART0` or `UART0.ENABLE`.
     peripheral: String,
+    /// That register changes when it is read, so it is read once for each Enter.
+    is_read_once: bool,
     /// Reading a running core's registers stops it for a moment, so that is done only on request.
     samples_registers: bool,
     rereads: u64,
@@ -131,6 +133,9 @@ impl ProbePanel {
 
     pub fn show(&mut self, tab: Tab) {
         if tab != self.tab {
+            if self.is_read_once {
+                self.browse(self.parent());
+            }
             (self.read, self.suggestions, self.samples_registers) = (None, Vec::new(), false);
         }
         (self.tab, self.cursor) = (tab, Cursor::Field);
@@ -151,7 +156,7 @@ impl ProbePanel {
             Tab::Memory => {
                 self.memory.as_ref().map(|(address, length)| json!({ "address": address, "length": length }))?
             }
-            Tab::Peripherals if info.svd.is_none() => return None,
+            Tab::Peripherals if info.svd.is_none() || self.is_read_once && self.read.is_some() => return None,
             Tab::Peripherals if self.peripheral.is_empty() => json!({ "register": "peripherals" }),
             Tab::Peripherals => json!({ "register": self.peripheral }),
             _ => return None,
@@ -197,11 +202,9 @@ impl ProbePanel {
             Message::Unbreak(location) => {
                 return Some(Action::Call("probe_control", json!({ "action": "unbreak", "location": location })));
             }
-            Message::Browse(path) => {
-                (self.peripheral, self.read, self.cursor) = (path, None, Cursor::Field);
-                self.typed[Tab::Peripherals as usize].clear();
-            }
+            Message::Browse(path) => self.browse(path),
             Message::ShowMemory(address, length) => self.memory = Some((address, length)),
+            Message::Reread if self.is_read_once => self.read = None,
             Message::Reread => (self.rereads, self.samples_registers) = (self.rereads + 1, self.tab == Tab::Registers),
             Message::Open(place) => return Some(Action::Open(place)),
             Message::Perform(command) => return Some(Action::Perform(command)),

@@ -32,9 +32,8 @@ impl ProbePanel {
             Key::Named(Named::ArrowRight) => Message::Sideways { forwards: true },
             Key::Named(Named::Space) => Message::Accept,
             Key::Named(Named::Delete | Named::Backspace) => Message::Delete,
-            Key::Character(typed) if self.tab != Tab::Stack && !press.modifiers.command() => {
-                let typed = if press.modifiers.shift() { typed.to_uppercase() } else { typed.into() };
-                Message::Edit(format!("{}{typed}", self.text()))
+            Key::Character(_) if self.tab != Tab::Stack && !press.modifiers.command() => {
+                Message::Edit(format!("{}{}", self.text(), press.text?))
             }
             _ => return None,
         })
@@ -59,7 +58,9 @@ impl ProbePanel {
             (Cursor::Row(index), key) => {
                 let row = self.rows(info).into_iter().nth(index)?;
                 match key {
-                    Message::Sideways { forwards: false } if self.tab == Tab::Peripherals => Some(self.back()),
+                    Message::Sideways { forwards: false } if self.tab == Tab::Peripherals => {
+                        (!self.peripheral.is_empty()).then(|| Message::Browse(self.parent()))
+                    }
                     Message::Sideways { forwards } => {
                         row.fold.filter(|(is_open, _)| *is_open != forwards).map(|(_, fold)| fold)
                     }

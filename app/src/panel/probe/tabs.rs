@@ -1,7 +1,7 @@
 //! The rows of each tab, made from what was last read.
 
 use super::rows::{Look, Row, edit};
-use super::{Message, ProbePanel, Tab};
+use super::{Cursor, Message, ProbePanel, Tab};
 use crate::command::{Command, ProbeCommand};
 use crate::dialog::form::number;
 use crate::wording;
@@ -133,15 +133,25 @@ impl ProbePanel {
         rows
     }
 
-    pub(super) fn back(&self) -> Message {
-        Message::Browse(self.peripheral.split_once('.').map_or("", |(peripheral, _)| peripheral).into())
+    pub(super) fn parent(&self) -> String {
+        self.peripheral.split_once('.').map_or("", |(peripheral, _)| peripheral).into()
+    }
+
+    pub(super) fn browse(&mut self, path: String) {
+        let read = self.read.take().and_then(Result::ok).unwrap_or_default();
+        let register = path.split_once('.').map_or("", |(_, register)| register);
+        self.is_read_once =
+            read["skipped"].as_array().is_some_and(|skipped| skipped.iter().any(|name| name == register));
+        (self.peripheral, self.cursor) = (path, Cursor::Field);
+        self.typed[Tab::Peripherals as usize].clear();
     }
 
     fn peripheral_rows(&self) -> Vec<Row> {
         let path = &self.peripheral;
         let inside = |name: &str| if path.is_empty() { name.into() } else { format!("{path}.{name}") };
-        let mut rows =
-            Vec::from_iter((!path.is_empty()).then(|| Row::link(format!("← {path}"), String::new(), self.back())));
+        let mut rows = Vec::from_iter(
+            (!path.is_empty()).then(|| Row::link(format!("← {path}"), String::new(), Message::Browse(self.parent()))),
+        );
         let read = self.read_or_error(&mut rows);
         if read["value"].is_string() {
             let name = read["address"].as_str().unwrap_or(path);
