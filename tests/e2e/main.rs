@@ -15,6 +15,7 @@ mod flashing;
 mod gate;
 mod mcp;
 mod ports;
+mod probe_panel;
 mod rtt;
 mod sharing;
 mod terminal;

@@ -4,6 +4,7 @@ use super::{Ai, Bench, Process, eventually};
 use base64::Engine as _;
 use serde_json::json;
 use std::io::Write;
+use std::ops::Range;
 use std::process::{Command, Stdio};
 
 pub struct Screen {
@@ -122,6 +123,13 @@ impl Picture {
     pub fn find(&self, colour: [u8; 3]) -> Vec<(u32, u32)> {
         let pixels = (0..).zip(self.rgba.chunks(4)).filter(|(_, pixel)| pixel[..3] == colour);
         pixels.map(|(index, _)| (index % self.width, index / self.width)).collect()
+    }
+
+    /// Whether the two differ in a rectangle.
+    pub fn differs_from(&self, other: &Self, columns: Range<u32>, rows: Range<u32>) -> bool {
+        let offset = |x, y| 4 * (y * self.width + x) as usize;
+        rows.map(|y| offset(columns.start, y)..offset(columns.end, y))
+            .any(|line| self.rgba[line.clone()] != other.rgba[line])
     }
 
     /// A card has an edge in the AI's colour, at the top right.
