@@ -26,7 +26,8 @@ fn a_person_flashes_watches_and_follows_a_crash_to_its_source() {
     screen.palette("erase the chip");
     screen.keys("Tab Return");
     until("it was erased", || first_word(&mut ai) == "ffffffff");
-    screen.keys("ctrl+shift+F7 Return");
+    screen.keys("ctrl+shift+F7");
+    screen.enter("demo.elf");
     until("it was flashed", || first_word(&mut ai) == programmed);
     assert_eq!(verify(&mut ai), true);
 

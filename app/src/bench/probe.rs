@@ -102,8 +102,8 @@ impl Bench {
             ProbeCommand::Settings => return self.open_form(probe_forms::settings(info)),
             ProbeCommand::AddBreakpoint => return self.open_form(probe_forms::breakpoint(info)),
             ProbeCommand::AddWatchpoint => return self.open_form(probe_forms::watchpoint(info)),
-            ProbeCommand::Flash => return self.open_form(probe_forms::flash(info)),
-            ProbeCommand::Verify => return self.open_form(probe_forms::verify(info)),
+            ProbeCommand::Flash => return self.open_form(probe_forms::flash(info, &self.last_flash)),
+            ProbeCommand::Verify => return self.open_form(probe_forms::verify(info, &self.last_flash)),
             ProbeCommand::Dump => return self.open_form(probe_forms::dump(info)),
             ProbeCommand::UndoFlash => return self.run_on_probe("flash", json!({ "probe": probe, "action": "undo" })),
             ProbeCommand::OpenSource => return self.open_current_source(info),
@@ -179,6 +179,9 @@ impl Bench {
             // Flashing takes a while, and its progress and its Cancel button are in the panel.
             Some(form::Action::Call(arguments)) if tool == "flash" && arguments["file"].is_string() => {
                 self.dialog = None;
+                if arguments["action"] == "write" {
+                    self.last_flash = arguments.clone();
+                }
                 Task::batch([self.set_panel(Panel::Probe, true), self.run_on_probe(tool, arguments)])
             }
             Some(form::Action::Call(arguments)) => self.run_on_probe(tool, arguments),

@@ -110,7 +110,7 @@ impl Bench {
 fn view_notice<'a>(notice: &Notice) -> Container<'a, Message> {
     let detail = |text: String| toned(paragraph(text).size(SMALL), |tokens| tokens.muted);
     let content = match notice {
-        Notice::Done(text) => row![paragraph(text.clone()).width(Fill)],
+        Notice::Done(text) => row![paragraph(text.clone()).width(Fill)].align_y(Center),
         Notice::Failed(error) => row![
             container(icon(Icon::Alert, |tokens| tokens.danger)).padding([2, 0]),
             column![heading(wording::error(error.code)), detail(wording::error_detail(error))].spacing(2).width(Fill),

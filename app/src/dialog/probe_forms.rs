@@ -3,7 +3,7 @@
 use super::form::{Field, Form, Input, Source, State};
 use crate::command::{Command, ProbeCommand};
 use crate::wording;
-use benchside_model::{Access, OnFault, ProbeInfo};
+use benchside_model::{Access, Flashed, OnFault, ProbeInfo};
 use serde_json::{Value, json};
 
 fn typed(argument: &'static str, name: String, input: Input, placeholder: impl Into<String>) -> Field {
@@ -86,29 +86,36 @@ pub fn settings(info: &ProbeInfo) -> Form {
     form(ProbeCommand::Settings, t!("apply"), "probe_connect", json!({ "probe": info.probe }), debugging(info).into())
 }
 
-fn image(info: &ProbeInfo) -> Vec<Field> {
-    let last = info.flashed.as_ref().map(|flashed| &flashed.file).filter(|file| !file.is_empty());
-    let file = last.or(info.elf.first().map(|elf| &elf.file)).cloned().unwrap_or_default();
+/// `last` is the arguments of the last flash from this window, which alone knows their base address.
+fn image(info: &ProbeInfo, last: &Value) -> Vec<Field> {
+    let is_one_file = |flashed: &&Flashed| !wording::probe::is_erase(flashed) && !flashed.file.contains(", ");
+    let flashed = info.flashed.as_ref().filter(is_one_file).map(|flashed| flashed.file.as_str());
+    let last = if last["probe"] == info.probe { last } else { &Value::Null };
+    let file = last["file"].as_str().or(flashed).or(info.elf.first().map(|elf| elf.file.as_str())).unwrap_or_default();
+    let ways = vec![(t!("outside-refuse"), Value::Null), (t!("outside-skip"), true.into())];
     vec![
         typed("file", t!("field-file"), Input::Text, t!("image-placeholder"))
             .offering(Source::Workspace("firmware"))
             .holding(file),
-        typed("base", t!("field-base"), Input::Text, t!("base-placeholder")),
-        choice(
-            "skip_outside",
-            t!("field-outside"),
-            [(t!("outside-refuse"), Value::Null), (t!("outside-skip"), true.into())],
-        ),
+        typed("base", t!("field-base"), Input::Text, t!("base-placeholder"))
+            .holding(last["base"].as_str().unwrap_or_default()),
+        typed("skip_outside", t!("field-outside"), Input::Choice(ways, (last["skip_outside"] == true).into()), ""),
     ]
 }
 
-pub fn flash(info: &ProbeInfo) -> Form {
+pub fn flash(info: &ProbeInfo, last: &Value) -> Form {
     let fixed = json!({ "probe": info.probe, "action": "write" });
-    Form { has_plan: true, ..form(ProbeCommand::Flash, t!("flash"), "flash", fixed, image(info)) }
+    Form { has_plan: true, ..form(ProbeCommand::Flash, t!("flash"), "flash", fixed, image(info, last)) }
 }
 
-pub fn verify(info: &ProbeInfo) -> Form {
-    form(ProbeCommand::Verify, t!("verify"), "flash", json!({ "probe": info.probe, "action": "verify" }), image(info))
+pub fn verify(info: &ProbeInfo, last: &Value) -> Form {
+    form(
+        ProbeCommand::Verify,
+        t!("verify"),
+        "flash",
+        json!({ "probe": info.probe, "action": "verify" }),
+        image(info, last),
+    )
 }
 
 pub fn dump(info: &ProbeInfo) -> Form {

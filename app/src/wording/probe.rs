@@ -1,6 +1,6 @@
 //! What a probe reports, in the user's words.
 
-use benchside_model::{Access, Code, CoreState, Crash, Error, HaltReason, ProbeInfo, Result, StackFrame};
+use benchside_model::{Access, Code, CoreState, Crash, Error, Flashed, HaltReason, ProbeInfo, Result, StackFrame};
 use benchside_widgets::theme::Tone;
 use serde_json::Value;
 
@@ -41,19 +41,27 @@ pub fn file_name(path: &str) -> &str {
     path.rsplit(['/', '\\']).next().unwrap_or(path)
 }
 
+pub fn is_erase(flashed: &Flashed) -> bool {
+    flashed.file == "erase"
+}
+
 pub fn short_place(frame: &StackFrame) -> Option<String> {
     frame.place().map(|place| file_name(&place).into())
+}
+
+/// The engine words a fact as a clause. A file's name keeps its case.
+pub fn sentence(clause: &str) -> String {
+    let starts_with_word = clause.split(' ').next().is_some_and(|first| first.chars().all(|c| c.is_ascii_lowercase()));
+    let mut sentence = format!("{clause}.");
+    sentence.get_mut(..1).filter(|_| starts_with_word).into_iter().for_each(str::make_ascii_uppercase);
+    sentence
 }
 
 /// A title, and a sentence for each cause.
 pub fn crash(crash: &Crash) -> (String, Vec<String>) {
     let (exception, causes) = crash.fault.split_once(": ").unwrap_or((&crash.fault, ""));
-    let sentence = |cause: &str| {
-        let mut letters = cause.chars();
-        Some(letters.next()?.to_uppercase().chain(letters).chain(['.']).collect())
-    };
     let title = if crash.stack_overflow { t!("crash-overflow", exception = exception) } else { exception.into() };
-    (title, causes.split("; ").filter_map(sentence).collect())
+    (title, causes.split("; ").filter(|cause| !cause.is_empty()).map(sentence).collect())
 }
 
 /// What to say of a call that worked, if its effect does not show by itself.

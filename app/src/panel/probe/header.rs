@@ -95,7 +95,13 @@ pub fn view<'a>(info: &ProbeInfo, focus: Option<usize>) -> Element<'a, Message> 
         Some(if elf.is_empty() { t!("elf-none") } else { elf.join(", ") }),
         info.flashed.as_ref().filter(|flashed| flashed.complete).map(|flashed| {
             let (file, time) = (wording::probe::file_name(&flashed.file), wording::moment(flashed.at));
-            if elf == [file] { t!("flashed-at", time = time) } else { t!("flashed-file", file = file, time = time) }
+            if wording::probe::is_erase(flashed) {
+                t!("erased-at", time = time)
+            } else if elf == [file] {
+                t!("flashed-at", time = time)
+            } else {
+                t!("flashed-file", file = file, time = time)
+            }
         }),
         info.gdb_port.map(|port| t!("gdb-port", port = port.to_string())),
     ];

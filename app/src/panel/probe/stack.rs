@@ -69,7 +69,9 @@ fn crash_rows(crash: &Crash) -> Vec<Row> {
     let value = t!("crash-when", number = crash.number, time = wording::moment(crash.at));
     let mut rows = vec![Row { value, tone: Some(|tokens| tokens.danger), ..Row::new(Look::Heading, title) }];
     rows.extend(causes.into_iter().map(|cause| Row::prose(cause, |tokens| tokens.text)));
-    rows.extend(crash.warning.clone().map(|warning| Row::prose(warning, |tokens| tokens.warning)));
+    rows.extend(
+        crash.warning.as_ref().map(|warning| Row::prose(wording::probe::sentence(warning), |tokens| tokens.warning)),
+    );
     for (index, frame) in crash.frames.iter().enumerate() {
         rows.extend(interruption(index, frame).into_iter().chain([Row::frame(frame)]));
     }

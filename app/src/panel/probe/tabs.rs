@@ -8,7 +8,7 @@ use crate::wording;
 use benchside_model::{Breakpoint, CoreState, ProbeInfo};
 use serde_json::Value;
 
-const SUGGESTIONS: usize = 8;
+const SUGGESTIONS: usize = 16;
 const BYTES_PER_ROW: usize = 8;
 
 fn link(command: ProbeCommand) -> Row {
@@ -85,12 +85,12 @@ impl ProbePanel {
             };
             Row {
                 look: Look::Frame,
-                name: point.location.clone(),
+                name: if row.look == Look::Frame { row.name.clone() } else { point.location.clone() },
                 on_delete: Some(Message::Unbreak(point.location.clone())),
                 ..row
             }
         };
-        let empty = info.breakpoints.is_empty().then(|| Row::hint(t!("breakpoints-empty")));
+        let empty = (info.breakpoints.is_empty() && self.text().is_empty()).then(|| Row::hint(t!("breakpoints-empty")));
         let listed = self.suggestion_rows().chain(empty).chain(info.breakpoints.iter().map(row));
         listed.chain([link(ProbeCommand::AddWatchpoint)]).collect()
     }

@@ -15,7 +15,9 @@ use iced::widget::{self, Column, Text, column, container, row, space};
 use iced::{Center, Element, Fill, padding};
 
 pub const WIDTH: f32 = 392.0;
-const INDENT: f32 = 16.0;
+const CHEVRON_WIDTH: f32 = 16.0;
+/// As wide as two characters, so that values line up at every depth.
+const NESTING: f32 = 1.2 * SMALL;
 /// Values line up after names of up to this many characters.
 const NAME_COLUMN: usize = 22;
 const MUTED: Tone = |tokens| tokens.muted;
@@ -48,9 +50,9 @@ fn exact<'a>(text: String) -> Text<'a> {
     code(text).wrapping(Wrapping::None)
 }
 
-fn view_row<'a>(index: usize, row: Row, name_width: usize, is_selected: bool) -> Element<'a, Message> {
+fn view_row<'a>(index: usize, row: Row, name_width: usize, is_tree: bool, is_selected: bool) -> Element<'a, Message> {
     let Row { look, depth, name, value, detail, tone, fold, on_enter, on_delete } = row;
-    let (indent, clicked) = (INDENT * f32::from(depth), |message| Message::Clicked(index, Box::new(message)));
+    let (indent, clicked) = (NESTING * f32::from(depth), |message| Message::Clicked(index, Box::new(message)));
     let small_button =
         |glyph, message| press(icon(glyph, MUTED).size(12), style::Look::Quiet, false, clicked(message)).padding(2);
     let first: widget::Row<'a, Message> = match look {
@@ -81,7 +83,7 @@ fn view_row<'a>(index: usize, row: Row, name_width: usize, is_selected: bool) ->
     let on_press = on_enter.or(fold.clone().map(|(_, fold)| fold)).unwrap_or(Message::Move(0));
     let chevron: Option<Element<'a, Message>> = match fold {
         Some((is_open, fold)) => Some(small_button(if is_open { Icon::Down } else { Icon::Forward }, fold).into()),
-        None => (depth > 0).then(|| space().width(INDENT).into()),
+        None => (is_tree && look == Look::Value).then(|| space().width(CHEVRON_WIDTH).into()),
     };
     let first = first.push(on_delete.map(|delete| small_button(Icon::Close, delete))).spacing(8).align_y(Center);
     let content = row![chevron, column![first, detail].spacing(2).width(Fill)];
@@ -106,11 +108,12 @@ impl ProbePanel {
         let rows = self.rows(info);
         let names =
             rows.iter().filter(|row| row.look == Look::Value).map(|row| row.name.len() + 2 * usize::from(row.depth));
-        let name_width = names.max().unwrap_or(0).min(NAME_COLUMN);
+        let is_tree = rows.iter().any(|row| row.fold.is_some());
+        let name_width = names.max().unwrap_or(0).min(NAME_COLUMN) + 1;
         let rows = rows
             .into_iter()
             .enumerate()
-            .map(|(index, row)| view_row(index, row, name_width, cursor == Some(Cursor::Row(index))));
+            .map(|(index, row)| view_row(index, row, name_width, is_tree, cursor == Some(Cursor::Row(index))));
         let keys = match cursor {
             None => t!("probe-keys-away", key = Command::Toggle(Panel::Probe).key()),
             Some(Cursor::Button(index)) => Command::Probe(header::buttons(info)[index].command).tip(),
@@ -121,6 +124,7 @@ impl ProbePanel {
             divider(),
             column![widget::Row::with_children(TABS.map(tab)), input].spacing(6).padding(padding::all(8).bottom(4)),
             scroll(Column::with_children(rows).padding(padding::all(4).top(0))).id(SCROLLER).height(Fill),
+            divider(),
             clipped(note(keys)).padding([6, 12]),
         ];
         panel.into()
