@@ -351,7 +351,7 @@ verify = Verify
 flash-done = Flashed and verified { $file }: { $count ->
     [one] 1 sector
    *[other] { $count } sectors
-} in { $seconds } s
+} in { $ms } ms
 flash-unchanged = The chip already holds { $file }, so nothing was written.
 verify-same = The chip holds { $file }.
 verify-differs = it first differs from { $file } at { $address }

@@ -63,4 +63,13 @@ fn a_person_flashes_watches_and_follows_a_crash_to_its_source() {
     assert!(line_opened(0).contains("gain"), "{}", line_opened(0));
     screen.keys("ctrl+shift+m Down Down Return");
     assert!(line_opened(1).contains("read_gain("), "{}", line_opened(1));
+
+    screen.keys("Escape");
+    until("a click opened it", || {
+        screen.keys("ctrl+shift+k");
+        screen.enter("fault.c:32");
+        screen.mouse(8, 0, "keydown ctrl mousemove_relative 1 0 sleep 0.2 click 1 keyup ctrl");
+        std::fs::read_to_string(&opened).unwrap().lines().count() > 2
+    });
+    assert!(line_opened(2).contains("apply_calibration(42)"), "{}", line_opened(2));
 }

@@ -53,7 +53,7 @@ impl Bench {
             self.overview.ports.iter().all(|port| port.usb.is_none()).then(|| none(t!("ports-none"))),
             section(t!("probes")),
             Column::with_children(self.listed_probes().map(|(probe, name)| self.probe_row(probe, name))),
-            self.listed_probes().next().is_none().then(|| none(t!("probes-none"))),
+            (!self.has_real_probe() && self.probe().is_none()).then(|| none(t!("probes-none"))),
         ];
         let name = container(clipped(heading(self.workspace.name()))).padding([0, 12]).center_y(BAR_HEIGHT);
         let panel = column![name, scroll(lists.padding([0, 4])).height(Fill)];

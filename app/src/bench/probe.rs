@@ -9,7 +9,7 @@ use crate::panel::probe::{self, Tab};
 use crate::wording;
 use benchside_model::{Code, CoreState, Crash, DEMO_PROBE, Error, HaltReason, Overview, Panel, ProbeInfo, Reply};
 use iced::Task;
-use iced::widget::operation::{RelativeOffset, snap_to};
+use iced::widget::operation::{RelativeOffset, move_cursor_to_end, snap_to};
 use serde_json::{Value, json};
 
 const SEGGER: &str = "1366:";
@@ -43,6 +43,10 @@ impl Bench {
         connected.chain(free.map(|found| (&found.probe, &found.name)))
     }
 
+    pub(super) fn has_real_probe(&self) -> bool {
+        self.listed_probes().any(|(probe, _)| probe != DEMO_PROBE)
+    }
+
     fn is_connected(&self, probe: &str) -> bool {
         self.overview.probes.iter().any(|info| info.probe == probe)
     }
@@ -58,8 +62,7 @@ impl Bench {
 
     fn open_probe_dialog(&mut self, probe: Option<String>) -> Task<Message> {
         let mut free: Vec<_> = self.overview.found_probes.iter().map(|found| found.probe.clone()).collect();
-        free.retain(|probe| probe != DEMO_PROBE);
-        free.push(DEMO_PROBE.into());
+        free.sort_by_key(|probe| probe == DEMO_PROBE);
         free.retain(|probe| !self.is_connected(probe));
         self.open_form(probe_forms::connect(probe.or(free.first().cloned()).unwrap_or_default(), free))
     }
@@ -172,8 +175,9 @@ impl Bench {
     pub(super) fn update_form(&mut self, message: form::Message) -> Task<Message> {
         let Some(Dialog::Form(form)) = &mut self.dialog else { return Task::none() };
         let (tool, depth) = (form.tool, form.depth());
+        let filled = form.field().filter(|_| matches!(message, form::Message::Picked(_)));
         match form.update(message) {
-            None if form.depth() == depth => Task::none(),
+            None if form.depth() == depth => filled.map_or_else(Task::none, move_cursor_to_end),
             None => scroll_to(form::SCROLLER, form.depth()),
             Some(form::Action::Cancel) => self.handle(Message::CloseDialog),
             // Flashing takes a while, and its progress and its Cancel button are in the panel.

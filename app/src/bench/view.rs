@@ -65,7 +65,7 @@ impl Bench {
         let has_focus = self.focus == Focus::Probe && self.dialog.is_none();
         let panel = match self.probe() {
             Some(info) => self.probe_panel.view(info, has_focus),
-            None => probe::view_empty(!self.overview.found_probes.is_empty(), has_focus),
+            None => probe::view_empty(self.has_real_probe(), has_focus),
         };
         container(panel.map(Message::Probe)).width(probe::WIDTH).style(style::filled(|tokens| tokens.chrome))
     }

@@ -162,6 +162,12 @@ impl Form {
         Some(match (key, &self.focused().input) {
             (Named::Enter, _) => Message::Submit,
             (Named::Tab, _) => move_focus(!press.modifiers.shift()),
+            // Suggestions for what has just been typed may still be on their way.
+            (Named::ArrowDown, _)
+                if suggestions.is_empty() && self.query().is_some_and(|(_, typed)| !typed.is_empty()) =>
+            {
+                return None;
+            }
             (Named::ArrowUp | Named::ArrowDown, _) if suggestions.is_empty() => move_focus(down),
             (Named::ArrowUp | Named::ArrowDown, _) => Message::Picked(
                 suggestions[self.picked().map_or(0, |index| step(index, suggestions.len(), down))].clone(),

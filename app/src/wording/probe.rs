@@ -70,10 +70,7 @@ pub fn outcome(tool: &str, arguments: &Value, reply: &Value) -> Option<Result<St
     let file = arguments["file"].as_str().unwrap_or_default();
     Some(Ok(match (tool, arguments["action"].as_str()?) {
         ("flash", "write") if count("sectors_written") == 0 => t!("flash-unchanged", file = file),
-        ("flash", "write") => {
-            let seconds = format!("{:.1}", count("ms") as f64 / 1e3);
-            t!("flash-done", file = file, count = count("sectors_written"), seconds = seconds)
-        }
+        ("flash", "write") => t!("flash-done", file = file, count = count("sectors_written"), ms = count("ms")),
         ("flash", "verify") if reply["verified"] == true => t!("verify-same", file = file),
         ("flash", "verify") => {
             let address = reply["first_difference"].as_str().unwrap_or("?");
