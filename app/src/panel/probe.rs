@@ -240,14 +240,11 @@ impl ProbePanel {
                 (self.memory, self.rereads) = (Some((address.into(), length.min(MOST_MEMORY_BYTES))), self.rereads + 1);
                 None
             }
-            // The text filters the rows, and the first that is left is meant.
+            // The text filters the rows. The one of that very name is meant, or else the first.
             (_, None) => {
-                let first = self
-                    .rows(info)
-                    .into_iter()
-                    .filter(|row| row.look == rows::Look::Value)
-                    .find_map(|row| row.on_enter);
-                return first.and_then(|message| self.update(message, info));
+                let values = self.rows(info).into_iter().filter(|row| row.look == rows::Look::Value);
+                let meant = values.min_by_key(|row| !row.name.eq_ignore_ascii_case(text));
+                return self.update(meant?.on_enter?, info);
             }
         };
         (self.typed[self.tab as usize], self.cursor) = (String::new(), Cursor::Field);

@@ -156,7 +156,7 @@ impl ProbePanel {
         if read["value"].is_string() {
             let name = read["address"].as_str().unwrap_or(path);
             rows.push(Row::value(name, &read["value"], edit(path, &read["value"])));
-            rows.push(Row::new(Look::Heading, t!("register-fields")));
+            rows.extend(self.filtered(&read["fields"]).next().map(|_| Row::new(Look::Heading, t!("register-fields"))));
             rows.extend(self.filtered(&read["fields"]).map(|(name, value)| Row::value(name, value, None)));
         }
         let unread: Value = read["skipped"]
