@@ -73,7 +73,8 @@ fn bytes_that_share_a_sector_survive_and_protected_ones_are_never_changed() {
     assert_has(board.refusal("flash", json!({ "file": "long.bin" })), "which is protected");
     board.ok("flash", json!({ "action": "erase" }));
     assert_eq!(board.memory(end + 63, 11), b"\xffserial 42\xff");
-    assert_has(&board.crash()["fault"], "flash is blank");
+    until("it says so", || board.ok("bench_status", json!({}))["probes"][0]["trouble"].to_string().contains("flash is blank"));
+assert!(board.ok("diagnose", json!({}))["fault"].is_null());
     board.ok("flash", json!({ "action": "undo" }));
     assert_eq!(board.ok("flash", json!({ "action": "verify", "file": "new.elf" }))["verified"], true);
 }

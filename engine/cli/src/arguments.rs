@@ -42,11 +42,11 @@ pub struct Grants {
 
 #[derive(Clone, Copy, ValueEnum)]
 enum Grant {
-    /// Open ports and TCP addresses
+    /// Open ports, probes and TCP addresses
     Connect,
-    /// Send console lines that erase or program a device
+    /// Flash and write to chips, and send console lines that erase or program one
     Program,
-    /// Open, type into and read shells
+    /// Use shells, and files outside the workspace
     Host,
 }
 

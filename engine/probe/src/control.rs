@@ -22,7 +22,7 @@ pub(crate) enum Stop {
 impl Debugger {
     pub(crate) fn set_state(&mut self, state: CoreState) {
         (self.info.state, self.info.reason, self.info.at, self.info.exit_code) = (state, None, None, None);
-        self.info.revision += 1;
+        (self.info.trouble, self.info.revision) = (None, self.info.revision + 1);
     }
 
     pub(crate) fn is_halted(&self) -> bool {
@@ -107,10 +107,13 @@ impl Debugger {
 
     fn locked_up(&mut self) -> Fallible<()> {
         self.end_walk()?;
-        if self.info.on_fault != OnFault::Ignore {
+        let reset_vector = self.read_number(cortex_m::VTOR, 4).and_then(|table| self.read_number(table + 4, 4));
+        let is_blank = reset_vector.is_ok_and(|vector| vector == u64::from(u32::MAX));
+        if self.info.on_fault != OnFault::Ignore && !is_blank {
             self.briefly_halted(|debugger| debugger.report_crash(true))?;
         }
         self.set_state(CoreState::LockedUp);
+        self.info.trouble = is_blank.then(|| "flash is blank, so there is no firmware to run".into());
         Ok(())
     }
 

@@ -33,9 +33,6 @@ impl Debugger {
         let overflow = self.overflow(stack_pointer, vectors, is_on_process_stack).or_else(|| status.overflow());
 
         let mut fault = match (is_lockup, faulting) {
-            (true, _) if self.read_number(vectors + 4, 4).is_ok_and(|reset| reset == u64::from(u32::MAX)) => {
-                "Lockup: flash is blank, so there is no firmware to run".into()
-            }
             (true, _) => format!("Lockup: {}", status.words().unwrap_or("a fault could not be handled".into())),
             (false, found) => {
                 let by_instruction = || found.and_then(|_| self.explain_instruction(&stack[0]));
