@@ -1,11 +1,12 @@
 //! Flashing against bare probe-rs, and the other probe tools, on the demo board.
 
 use crate::support::*;
+use probe_rs::MemoryInterface;
 use probe_rs::flashing::{BinLoader, BinOptions, DownloadOptions, download_file_with_options};
 use serde_json::json;
 use std::time::{Duration, Instant};
 
-const ROUNDS: usize = 7;
+const ROUNDS: usize = 15;
 
 fn time(work: impl FnOnce()) -> Duration {
     let began = Instant::now();
@@ -26,11 +27,17 @@ fn flashing(board: &mut Board, kilobytes: usize) {
     let mut session = other.probe().attach(benchside_board::CHIP, Default::default()).unwrap();
     let (mut rng, firmware, path) =
         (fastrand::Rng::with_seed(1), board.file("demo.bin"), board.bench.path("work/image.bin"));
-    let (mut bare, mut whole, mut one_sector) = (Vec::new(), Vec::new(), Vec::new());
+    let [mut backup, mut bare, mut whole, mut one_sector]: [Vec<Duration>; 4] = Default::default();
     for _ in 0..ROUNDS {
         let mut image = firmware.clone();
         image.resize_with(kilobytes << 10, || rng.u8(..));
         board.write("image.bin", &image);
+        backup.push(time(|| {
+            let (mut core, mut before) = (session.core(0).unwrap(), vec![0; image.len()]);
+            core.halt(Duration::from_secs(1)).unwrap();
+            core.read(0, &mut before).unwrap();
+            std::fs::write(path.with_extension("backup"), before).unwrap();
+        }));
         bare.push(time(|| {
             let mut options = DownloadOptions::new();
             (options.keep_unwritten_bytes, options.verify) = (true, true);
@@ -45,7 +52,9 @@ fn flashing(board: &mut Board, kilobytes: usize) {
         board.write("image.bin", &image);
         one_sector.push(time(|| assert_eq!(board.flash("image.bin")["sectors_written"], 1)));
     }
-    let bare = report(&format!("bare probe-rs, {kilobytes} KiB"), bare);
+    let with_backup = std::iter::zip(&bare, backup).map(|(bare, backup)| *bare + backup).collect();
+    report(&format!("bare probe-rs, {kilobytes} KiB, no backup"), bare);
+    let bare = report(&format!("bare probe-rs, {kilobytes} KiB"), with_backup);
     let whole = report(&format!("flash, {kilobytes} KiB"), whole);
     let one_sector = report(&format!("flash, {kilobytes} KiB, one sector differs"), one_sector);
     println!("  {:.2} of bare probe-rs's time; one sector is {:.1} times as fast", whole / bare, whole / one_sector);

@@ -36,9 +36,7 @@ fn breakpoints_and_steps_follow_the_source() {
     assert_ne!(board.control("step")["at"]["address"], board.control("step")["at"]["address"]);
 
     // It is set again in the next build, where the line has another address.
-    board.shell(
-        "echo 'int more(int x) { return x * x; }' >> clock.c",
-    );
+    board.shell("echo 'int more(int x) { return x * x; }' >> clock.c");
     board.compile_demo("demo.ld", "new.elf");
     board.flash("new.elf");
     board.wait_for(&uart, "demo> ");

@@ -73,8 +73,10 @@ fn bytes_that_share_a_sector_survive_and_protected_ones_are_never_changed() {
     assert_has(board.refusal("flash", json!({ "file": "long.bin" })), "which is protected");
     board.ok("flash", json!({ "action": "erase" }));
     assert_eq!(board.memory(end + 63, 11), b"\xffserial 42\xff");
-    until("it says so", || board.ok("bench_status", json!({}))["probes"][0]["trouble"].to_string().contains("flash is blank"));
-assert!(board.ok("diagnose", json!({}))["fault"].is_null());
+    until("it says so", || {
+        board.ok("bench_status", json!({}))["probes"][0]["trouble"].to_string().contains("flash is blank")
+    });
+    assert!(board.ok("diagnose", json!({}))["fault"].is_null());
     board.ok("flash", json!({ "action": "undo" }));
     assert_eq!(board.ok("flash", json!({ "action": "verify", "file": "new.elf" }))["verified"], true);
 }
@@ -176,4 +178,26 @@ fn what_changes_a_chip_or_this_computer_needs_a_grant() {
     board.control("disconnect");
     assert_eq!(board.refused("probe_connect", json!({ "probe": "demo", "protect": [] })), "approval_required");
     assert_eq!(board.refused("locate", json!({ "text": "main.c:1" })), "denied");
+}
+
+#[test]
+fn one_call_flashes_and_returns_the_boot_or_the_crash() {
+    let mut board = Board::connected("program");
+    let flash = |file| json!({ "file": file, "until": "main: ready", "timeout_ms": 30_000 });
+    assert_has(board.refusal("flash", flash("demo.elf")), "needs a session");
+    let uart = board.open_port("demo");
+    board.run(&uart, "help");
+    let booted = board.ok("flash", flash("demo.elf"));
+    assert!(booted["ended"] == "pattern" && booted["session"] == uart, "{booted}");
+    assert!(booted["logs"][&uart]["text"].as_str().unwrap().starts_with("\nBenchside demo board"), "{booted}");
+    assert_eq!(
+        board.ok("flash", json!({ "file": "demo.elf", "until": "never", "timeout_ms": 50 }))["ended"],
+        "timeout"
+    );
+
+    board.shell("sed -i 's/rtt_start();/& crash();/' main.c");
+    board.compile_demo("demo.ld", "broken.elf");
+    let crashed = board.ok("flash", flash("broken.elf"));
+    assert!(crashed["ended"] == "crash" && crashed["verified"] == true, "{crashed}");
+    assert_eq!(functions(&crashed)[..4], ["read_gain", "apply_calibration", "crash", "main"]);
 }

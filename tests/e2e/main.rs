@@ -13,6 +13,7 @@ mod debugging;
 mod demo;
 mod flashing;
 mod gate;
+mod lending;
 mod mcp;
 mod ports;
 mod probe_panel;

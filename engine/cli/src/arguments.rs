@@ -4,6 +4,7 @@ use benchside_mcp::ClientApp;
 use benchside_model::Class;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use std::collections::BTreeSet;
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 /// A bench for firmware work, where a person and an AI share the same consoles.
@@ -75,6 +76,11 @@ pub enum Command {
         dir: Option<PathBuf>,
         #[command(subcommand)]
         command: Option<McpCommand>,
+    },
+    /// Frees the workspace's ports and probes while a command runs, such as `idf.py flash`
+    Lend {
+        #[arg(required = true, trailing_var_arg = true, allow_hyphen_values = true)]
+        command: Vec<OsString>,
     },
     /// Calls one tool of the current workspace, as an AI, and prints its result
     Call {

@@ -14,12 +14,13 @@ use std::sync::LazyLock;
 const INSTRUCTIONS: &str = "\
 Benchside is a firmware bench that you share with a person: you both use the same serial, shell, TCP and RTT \
 sessions and debug probes, and they see what you do.
-- Call bench_status first, and use the sessions that are open. Do not open a port with another program: it is held here.
+- Call bench_status first, and use the sessions that are open. Ports and probes are held here, so run any other \
+flasher or debugger as `benchside lend -- COMMAND`.
 - session_run types a command and returns the clean reply. It learns the prompt; give `until` only if there is none, \
 or to wait for later output. On `ended: input`, answer the question with another session_run, or a key with session_send.
 - Output is never consumed. Results carry a `cursor`; session_wait and session_read go on from one, so nothing is \
 missed between calls.
-- After probe_connect, flash writes, verifies and resets; session_wait then sees only the new boot. target_read reads \
+- After probe_connect, flash writes, verifies and resets; with `until` it also returns the boot log or the crash. target_read reads \
 variables while the chip runs. A result with `crash` means that the firmware has faulted: call diagnose.
 - `meanwhile` tells what others did on the session. On `human_typing` or `paused`, wait for the person.
 - Opening a port or probe, using a shell and flashing need the person's approval. A call that takes long returns a `job`.

@@ -210,6 +210,9 @@ impl Debugger {
 
     /// If this fails, it goes on being tried.
     pub fn take_back(&mut self) -> Fallible<()> {
+        if self.wire.session.is_some() {
+            return Ok(());
+        }
         self.info.state = CoreState::Reconnecting;
         self.next_look = Instant::now();
         let (session, core) = attach(&self.setup.open, &self.setup.connection, &mut self.info)?;

@@ -174,10 +174,12 @@ impl Debugger {
             }
         }
         match &plan.undoes {
-            Some(undo) => undo.check_current(&present).map_err(|address| {
-                let message = format!("flash has changed at {} since then, and undoing would lose that", hex(address));
-                Error::new(Code::Mismatch, message).hint("`force` undoes it all the same")
-            })?,
+            Some(undo) if undo.suits(&present) => {}
+            Some(_) => {
+                let changed =
+                    Error::new(Code::Mismatch, "those sectors have changed since, and undoing would lose that");
+                return Err(changed.hint("`force` undoes it all the same").into());
+            }
             None => self.history.begin(plan, &backup, &changes, self.firmware.trusted())?,
         }
         self.info.flashed = self.history.last();

@@ -73,6 +73,8 @@ pub struct Session {
     pub(crate) screen_position: AtomicU64,
     /// Not yet reported to the ledger.
     pub(crate) keystrokes: AtomicUsize,
+    /// While it is set, the port is left to another program.
+    pub(crate) is_lent: AtomicBool,
     pub(crate) opener: OnceLock<Opener>,
     reconfiguring: Mutex<()>,
     revision: AtomicU64,
@@ -136,6 +138,7 @@ impl Session {
             closing: false.into(),
             screen_position: 0.into(),
             keystrokes: 0.into(),
+            is_lent: false.into(),
             opener: OnceLock::new(),
             reconfiguring: Mutex::default(),
             revision: 0.into(),
@@ -185,7 +188,8 @@ impl Session {
     }
 
     pub fn diagnosis(&self) -> Option<String> {
-        self.link()?.diagnosis()
+        let lent = || self.is_lent().then(|| "its port is lent to another program".into());
+        lent().or_else(|| self.link()?.diagnosis())
     }
 
     pub fn setup(&self) -> Setup {

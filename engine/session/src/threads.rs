@@ -159,8 +159,15 @@ fn reconnect(session: &Session, identity: Option<&Identity>) {
             let tick = session.pulse.tick();
             if is_closing(session) {
                 return;
+            } else if session.wait_out_loan() {
+                // The board is booting from what was just flashed, so there is no time to lose.
+                delay = FIRST_RETRY / 16;
+                break;
             }
             session.pulse.wait(tick, Some(due));
+        }
+        if is_closing(session) {
+            return;
         }
         delay = slowest.min(delay * 2);
         let mut endpoint = session.setup().endpoint;
@@ -178,6 +185,9 @@ fn reconnect(session: &Session, identity: Option<&Identity>) {
             Ok(link) => {
                 session.transcript.mark(Event::Reconnected);
                 let mut status = session.status.lock();
+                if session.is_lent.load(Ordering::Acquire) {
+                    link.hang_up();
+                }
                 (status.link, status.state, status.setup.endpoint) = (Some(link), SessionState::Open, endpoint);
                 drop(status);
                 return session.changed();

@@ -36,7 +36,14 @@ impl Engine {
     pub(crate) fn link(&self, actor: Actor) -> Link {
         let ((requests, incoming), (outgoing, updates)) =
             (mpsc::channel(QUEUED_REQUESTS), mpsc::channel(QUEUED_UPDATES));
-        self.spawn(serve(self.clone(), actor, incoming, outgoing));
+        let engine = self.clone();
+        self.spawn(async move {
+            serve(engine.clone(), actor.clone(), incoming, outgoing).await;
+            // A borrower that is killed gives back what it had.
+            if actor.is_ai() {
+                drop(engine.end_loan(&actor).await);
+            }
+        });
         Link { requests, updates }
     }
 

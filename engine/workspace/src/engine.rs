@@ -2,6 +2,7 @@
 
 use crate::demo::Demo;
 use crate::ledger::BATCH_DELAY;
+use crate::operations::lend::Loans;
 use crate::probes::Probes;
 use crate::state::{CLIENT_LINGERS, State};
 use benchside_model::{Code, DEMO_PORT, DEMO_PROBE, Error, FoundProbe, Overview, Port, Result, SessionId};
@@ -38,6 +39,7 @@ pub struct Shared {
     /// The window whose view sets each session's size.
     pub(crate) sizers: parking_lot::Mutex<HashMap<SessionId, u64>>,
     pub(crate) demo: Demo,
+    pub(crate) loans: Mutex<Loans>,
     pub(crate) opening_port: Mutex<()>,
     pub(crate) flushing: Mutex<()>,
     pub(crate) stopped: CancellationToken,
@@ -66,7 +68,7 @@ impl Engine {
     pub(crate) fn start(root: PathBuf, home: Home, database: Database, archive: Arc<Archive>, state: State) -> Self {
         let (steps, queue) = mpsc::channel(QUEUED_STEPS);
         let overview = watch::Sender::new(Arc::new(state.overview()));
-        let (session_changed, sizers, demo, opening_port, flushing, stopped) = Default::default();
+        let (session_changed, sizers, demo, loans, opening_port, flushing, stopped) = Default::default();
         let shared = Shared {
             root,
             home,
@@ -77,6 +79,7 @@ impl Engine {
             session_changed,
             sizers,
             demo,
+            loans,
             opening_port,
             flushing,
             stopped,

@@ -17,6 +17,8 @@ pub enum Effect {
     Arranges,
     /// May change hardware or this computer. It takes a `request_id`.
     Acts,
+    /// For Benchside's own command line. It is not offered as a tool, and is gated as one.
+    Unlisted,
     /// It is not offered as a tool, and the gate refuses it to every AI.
     PersonOnly,
 }
@@ -154,7 +156,7 @@ fn flatten(property: &Value) -> Value {
 
 /// What AIs are offered, in a stable order.
 pub fn tools() -> impl Iterator<Item = &'static Tool> {
-    crate::operations::TABLE.iter().filter(|tool| tool.effect != Effect::PersonOnly)
+    crate::operations::TABLE.iter().filter(|tool| !matches!(tool.effect, Effect::Unlisted | Effect::PersonOnly))
 }
 
 pub(crate) fn find(name: &str) -> Result<&'static Tool> {

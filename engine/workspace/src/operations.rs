@@ -6,6 +6,7 @@ mod debug;
 mod diagnose;
 mod flash;
 mod job;
+pub mod lend;
 mod lookup;
 mod open;
 mod person;
@@ -15,6 +16,7 @@ mod read;
 mod script;
 mod status;
 mod target;
+mod watch;
 mod window;
 
 use crate::gate::Need;
@@ -45,6 +47,7 @@ pub static TABLE: &[Tool] = &[
     Tool::of::<probe_setup::Setup>(),
     Tool::of::<window::Screenshot>(),
     Tool::of::<window::Arrange>(),
+    Tool::of::<lend::Lend>(),
     Tool::of::<person::Approve>(),
     Tool::of::<person::SetPolicy>(),
     Tool::of::<person::SetPrivacy>(),

@@ -60,6 +60,10 @@ impl Probes {
         self.connected.lock().iter_mut().find(|connected| connected.probe.name() == name).map(change)
     }
 
+    pub fn cursor_before_reset(&self, probe: &Probe, session: &SessionId) -> Option<u64> {
+        self.with(probe.name(), |connected| Some(connected.before_reset.iter().find(|(id, _)| id == session)?.1))?
+    }
+
     pub fn add(&self, probe: Probe) {
         let (gdb, before_reset, crash_logs, told, has_shown_console) = Default::default();
         self.connected.lock().push(Connected { probe, gdb, before_reset, crash_logs, told, has_shown_console });

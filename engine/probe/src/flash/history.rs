@@ -7,6 +7,7 @@ use crate::{Elf, Layout};
 use benchside_model::{Code, Error, Flashed, Result};
 use benchside_store::{create_private_folder, short_hash, write_atomically};
 use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -28,7 +29,8 @@ struct StoredImage {
 struct Record {
     flashed: Flashed,
     before: StoredImage,
-    after: StoredImage,
+    /// The hash of what replaced it.
+    after: String,
     elves_before: Vec<StoredFile>,
 }
 
@@ -46,13 +48,17 @@ pub struct History {
     is_open: bool,
 }
 
-/// What the sectors should hold, if nothing has changed them since. Empty where that does not matter.
-pub struct Undo(Image);
+/// The hash of what the sectors should hold, where it matters that nothing has changed them since.
+pub struct Undo(Option<String>);
 
 impl Undo {
-    pub fn check_current(&self, present: &Image) -> Result<(), u64> {
-        self.0.first_difference(present).map_or(Ok(()), Err)
+    pub fn suits(&self, present: &Image) -> bool {
+        self.0.as_ref().is_none_or(|after| *after == hash(present.runs()))
     }
+}
+
+fn hash<'a>(runs: impl Iterator<Item = (u64, &'a [u8])>) -> String {
+    hex::encode(runs.fold(Sha256::new(), |hash, (_, bytes)| hash.chain_update(bytes)).finalize())
 }
 
 impl History {
@@ -132,8 +138,7 @@ impl History {
     fn sweep(&self) {
         let Index { elves, records, .. } = &self.index;
         let elves = records.iter().flat_map(|record| &record.elves_before).chain(elves).map(|(_, blob)| blob);
-        let used: Vec<_> =
-            records.iter().flat_map(|record| [&record.before.blob, &record.after.blob]).chain(elves).collect();
+        let used: Vec<_> = records.iter().map(|record| &record.before.blob).chain(elves).collect();
         let files = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
         let is_unused = |name: &std::ffi::OsStr| name != INDEX && used.iter().all(|blob| name != blob.as_str());
         files.filter(|file| is_unused(&file.file_name())).for_each(|file| drop(std::fs::remove_file(file.path())));
@@ -164,7 +169,7 @@ impl History {
         let record = Record {
             flashed: Flashed { file, sha256, at, complete: false, can_undo: !plan.is_unreadable() },
             before: self.store_image(backup.runs())?,
-            after: self.store_image(readable.flat_map(|change| change.content.runs()))?,
+            after: hash(readable.flat_map(|change| change.content.runs())),
             elves_before: self.store_elves(elves)?,
         };
         let records = &mut self.index.records;
@@ -192,10 +197,9 @@ impl History {
         let last = last.ok_or_else(|| Error::new(Code::NotFound, "there is no flash that can be undone"))?;
         let title = format!("Puts back what was there before {}", last.flashed.file);
         let mut plan = Plan::of(title, self.load_image(&last.before)?, layout, &Rules::default())?;
-        let after = if last.flashed.complete && !force { self.load_image(&last.after)? } else { Image::default() };
+        let after = (last.flashed.complete && !force).then(|| last.after.clone());
         (plan.undoes, plan.elves) = (Some(Undo(after)), self.load_elves(&last.elves_before));
-        // Covers this record, so that one undo is not taken for another.
-        plan.sha256 = format!("{}{}", plan.sha256, last.flashed.at);
+
         Ok(plan)
     }
 }

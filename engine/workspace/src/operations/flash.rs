@@ -1,6 +1,6 @@
 //! `flash`.
 
-use super::need_on_probe;
+use super::{need_on_probe, timeout, watch};
 use crate::calls::Call;
 use crate::engine::off_task;
 use crate::files::{self, file_error};
@@ -9,6 +9,7 @@ use crate::operation::{Effect, Operation, Planned};
 use crate::state::State;
 use benchside_model::{Class, Code, Error, Result, Work, limits};
 use benchside_probe::{Elf, Known, Part, Plan, Probe, Rules, address};
+use benchside_session::Matcher;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -53,6 +54,10 @@ pub struct Flash {
     /// Despite an implausible reset vector, or for `undo` changed flash
     #[serde(default)]
     force: bool,
+    /// A regex to then wait for on the board's open sessions; returns the boot `logs`, or the crash
+    until: Option<String>,
+    /// For `until`; 10000 unless set
+    timeout_ms: Option<u64>,
     /// `write` unless set
     action: Option<Action>,
     /// erase, dump: with `length`; all of main flash unless set
@@ -157,6 +162,12 @@ impl Flash {
         fields["warning"] =
             json!(known.firmware.doubt().filter(|doubt| doubt.code == Code::Mismatch).map(|doubt| doubt.message));
         (fields["state"], fields["ms"]) = (json!(known.info.state), json!(began.elapsed().as_millis() as u64));
+        if let Some(until) = &self.until {
+            let boot = watch::boot(call, probe, until, timeout(self.timeout_ms)?).await;
+            boot.map_err(|error| error.with("verified", true))?
+                .into_iter()
+                .for_each(|(name, value)| fields[name] = value);
+        }
         Ok(fields)
     }
 }
@@ -199,6 +210,11 @@ impl Operation for Flash {
             _ if self.base.is_some() && (self.file.is_none() || self.action() == Action::Dump) => {
                 "`base` goes with an image `file`"
             }
+            _ if self.until.is_some()
+                && (self.reset == Some(false) || !matches!(self.action(), Action::Write | Action::Undo)) =>
+            {
+                "`until` goes with a flash that ends by running"
+            }
             _ if count + self.elf.iter().flatten().count() > MAX_FILES => "a flash takes at most 16 files",
             _ => "",
         };
@@ -211,6 +227,10 @@ impl Operation for Flash {
     async fn plan(&self, call: &Call) -> Result<Option<Planned>> {
         let (probe, force) = (call.engine.probes.get(&self.probe)?, self.force);
         let (known, action) = (probe.known(), self.action());
+        if let Some(until) = &self.until {
+            Matcher::new(until).and(timeout(self.timeout_ms))?;
+            watch::sessions(call, &probe).await?;
+        }
         let (range, protected) = (self.range(&known)?, known.protected.clone());
         let plan = match action {
             Action::Dump => {

@@ -41,7 +41,7 @@ impl State {
 
 impl Engine {
     /// The open sessions that may come from a probe's chip, each with whether it surely does.
-    async fn sessions_near(&self, probe: &str) -> Result<Vec<(Arc<Session>, bool)>> {
+    pub(crate) async fn sessions_near(&self, probe: &str) -> Result<Vec<(Arc<Session>, bool)>> {
         let probe = probe.to_owned();
         self.ask(move |state| {
             let open = state.sessions.iter().filter(|session| session.state() != SessionState::Closed);
@@ -121,14 +121,12 @@ impl Engine {
 impl Call {
     /// Moves the caller's next waits to just before its reset, so that an old banner cannot match, and tells others.
     pub async fn note_reset(&self, probe: &Probe, did: &'static str) -> Result<()> {
-        let cursors =
-            self.engine.probes.with(probe.name(), |connected| connected.before_reset.clone()).unwrap_or_default();
         for (session, _) in self.engine.sessions_near(probe.name()).await? {
             session.note(&self.actor, did);
-            if let (Actor::Ai(caller), Some((_, cursor))) =
-                (&self.actor, cursors.iter().find(|(id, _)| *id == session.id))
+            if let (Actor::Ai(caller), Some(cursor)) =
+                (&self.actor, self.engine.probes.cursor_before_reset(probe, &session.id))
             {
-                session.move_cursor(caller, *cursor);
+                session.move_cursor(caller, cursor);
             }
         }
         Ok(())
