@@ -36,7 +36,9 @@ pub fn keep_up(session: &Session) {
         if session.closing.load(Ordering::Acquire) || ended && position == session.cursor() {
             return;
         }
-        if position < session.cursor() {
+        if session.transfers.has_begun() {
+            session.screen_pulse.wait(tick, None);
+        } else if position < session.cursor() {
             catch_up(session, position, &mut buffer);
         } else if std::mem::replace(&mut seen, position) != position {
             session.watches_prompt.store(true, Ordering::Release);
@@ -74,13 +76,17 @@ fn catch_up(session: &Session, position: u64, buffer: &mut Vec<u8>) {
 
 /// Takes one slice. Returns how many bytes that was, and how many of them were skipped.
 fn feed(session: &Session, mut screen: FairMutexGuard<Screen>, bytes: &[u8]) -> (usize, usize) {
+    // A transfer moves the screen past its own bytes.
+    if session.transfers.has_begun() {
+        return (bytes.len(), 0);
+    }
     let end = screen.position() + bytes.len() as u64;
     // A fault in the terminal core on strange input costs one screenful, not the session.
     let fed = catch_unwind(AssertUnwindSafe(|| screen.feed(bytes))).ok();
     if fed.is_none() {
         screen.jump_to(end);
     }
-    let replies = screen.take_replies();
+    let replies = Some(screen.take_replies()).filter(|_| !session.transfers.is_running()).unwrap_or_default();
     session.screen_position.store(screen.position(), Ordering::Release);
     drop(screen);
     // In raw mode the screen is kept only so that it is there when the person switches back.

@@ -43,6 +43,9 @@ impl Session {
         let (Input::Keys(bytes) | Input::Report(bytes)) = &input;
         check_size(bytes)?;
         self.open_link()?;
+        if self.transfers.has_begun() {
+            return self.input_during_transfer(&input);
+        }
         let Input::Keys(keys) = &input else {
             self.queue.lock().push(Parcel::new(Origin::Person, bytes.clone(), None), false)?;
             self.flush();
@@ -62,13 +65,28 @@ impl Session {
         Ok(())
     }
 
+    /// Nothing may get between a transfer's bytes, so Ctrl+C reaches the other side as the protocol's own cancel.
+    fn input_during_transfer(&self, input: &Input) -> Result<()> {
+        match input {
+            Input::Keys(keys) if keys == CTRL_C => _ = self.break_leases(),
+            Input::Keys(_) => self.transfers.check_idle()?,
+            Input::Report(_) => {}
+        }
+        Ok(())
+    }
+
+    fn break_leases(&self) -> Error {
+        let reason = Error::new(Code::Interrupted, "the person pressed Ctrl+C");
+        self.note(&Actor::Person, "pressed Ctrl+C");
+        self.claims.break_all(&reason);
+        reason
+    }
+
     fn push_as_person(&self, bytes: Vec<u8>, stop: Option<Stop>) -> Result<Arc<Parcel>> {
         let interrupts = bytes == CTRL_C;
         if interrupts {
-            let reason = Error::new(Code::Interrupted, "the person pressed Ctrl+C");
             let stalled = self.status.lock().backlog;
-            self.note(&Actor::Person, "pressed Ctrl+C");
-            self.claims.break_all(&reason);
+            let reason = self.break_leases();
             // Keys typed just before keep their place, unless nothing is getting through.
             self.cancel_queued(&Actor::Person, &reason, |parcel| stalled || !parcel.is_keystroke());
         }
@@ -133,6 +151,7 @@ impl Session {
         stop: &Stop,
         secret: bool,
     ) -> Result<(u64, Arc<Parcel>)> {
+        self.transfers.check_idle()?;
         let recorded = if secret { &[] } else { bytes };
         let event = Event::Sent { by: by.clone(), count: bytes.len(), hex: recorded.into() };
         let (cursor, parcel) = self.transcript.mark_if(event, || match by {
@@ -192,7 +211,11 @@ impl Session {
     }
 
     /// Drops all that is queued, or for an AI all that AIs queued. Returns the number of bytes.
+    /// A transfer is stopped instead, and sees to its own bytes.
     pub fn cancel_send(&self, by: &Actor, reason: &Error) -> usize {
+        if self.transfers.cancel(by, reason) {
+            return 0;
+        }
         self.cancel_queued(by, reason, |parcel| !by.is_ai() || parcel.origin == Origin::Ai)
     }
 

@@ -144,15 +144,25 @@ impl Transcript {
     pub fn mark_if<T, E>(&self, event: Event, act: impl FnOnce() -> Result<T, E>) -> Result<(u64, T), E> {
         let mut writer = self.writer.lock();
         let outcome = act()?;
-        let mark = Mark { cursor: self.end(), time: micros_now(), event };
         self.sent_since_arrival.store(true, Ordering::Release);
+        self.write_mark(&mut writer, self.end(), event);
+        Ok((self.end(), outcome))
+    }
+
+    /// Marks a place that has passed, or that of the last mark if it is later: marks are kept in order.
+    pub fn mark_at(&self, cursor: u64, event: Event) {
+        let mut writer = self.writer.lock();
+        let cursor = self.marks(cursor, self.end(), false).last().map_or(cursor, |last| last.cursor);
+        self.write_mark(&mut writer, cursor, event);
+    }
+
+    fn write_mark(&self, writer: &mut Writer, cursor: u64, event: Event) {
+        let mark = Mark { cursor, time: micros_now(), event };
         if let Ok(mut line) = serde_json::to_vec(&mark) {
             line.push(b'\n');
-            self.write(&mut writer, |segment| segment.marks.append(&line));
+            self.write(writer, |segment| segment.marks.append(&line));
         }
-        let cursor = mark.cursor;
         self.index.lock().marks.push(mark);
-        Ok((cursor, outcome))
     }
 
     /// Writes to the disk, or failing that to memory. Returns whether `trouble` changed.

@@ -68,9 +68,9 @@ impl<'a> Reader<'a> {
         let end = start + self.buffer.len() as u64;
         let marks = self.transcript.marks(start, end.saturating_sub(1), false);
         let mut rest = self.buffer.as_slice();
-        for reset in marks.iter().filter(|mark| mark.event == Event::TerminalReset) {
+        for reset in marks.iter().filter(|mark| matches!(mark.event, Event::TerminalReset | Event::TransferEnded)) {
             self.lines.feed(rest.split_off(..(reset.cursor - self.lines.position()) as usize).unwrap_or_default());
-            if self.lines.is_on_alternate_screen() {
+            if self.lines.is_on_alternate_screen() || reset.event == Event::TransferEnded {
                 self.lines.restart_at(reset.cursor);
             }
         }

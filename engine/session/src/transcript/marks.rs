@@ -33,6 +33,8 @@ pub enum Event {
     Keys(Vec<u8>),
     Cleared,
     TerminalReset,
+    /// What came before was a file, and says nothing of how to read what follows.
+    TransferEnded,
     Disconnected,
     Reconnected,
     /// Of the chip.
