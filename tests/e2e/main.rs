@@ -21,4 +21,5 @@ mod rtt;
 mod sharing;
 mod terminal;
 mod transcripts;
+mod transfers;
 mod window;

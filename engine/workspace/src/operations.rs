@@ -17,6 +17,7 @@ mod script;
 mod status;
 mod target;
 mod watch;
+mod transfer;
 mod window;
 
 use crate::gate::Need;
@@ -36,6 +37,7 @@ pub static TABLE: &[Tool] = &[
     Tool::of::<read::Read>(),
     Tool::of::<read::Search>(),
     Tool::of::<control::Control>(),
+    Tool::of::<transfer::Transfer>(),
     Tool::of::<job::Job>(),
     Tool::of::<probe::Connect>(),
     Tool::of::<debug::Control>(),

@@ -11,7 +11,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::Value;
 
-fn need_to_send(call: &Call, state: &State, text: &str) -> Result<Need> {
+pub(super) fn need_to_send(call: &Call, state: &State, text: &str) -> Result<Need> {
     let session = call.session()?;
     let need = Need { console_line: true, ..need_to_drive(session) };
     Ok(match state.guard.catches(&session.id, text).filter(|_| need.class == Class::Device) {
@@ -22,7 +22,7 @@ fn need_to_send(call: &Call, state: &State, text: &str) -> Result<Need> {
 }
 
 /// The guard must not forget a line that is still waiting on the console because this call was refused.
-async fn note_if_sent(call: &Call, text: String, result: Result<Value>) -> Result<Value> {
+pub(super) async fn note_if_sent(call: &Call, text: String, result: Result<Value>) -> Result<Value> {
     if !result.as_ref().is_err_and(|error| error.progress.is_empty()) {
         let id = call.session()?.id.clone();
         call.engine.ask(move |state| state.guard.note_sent(&id, &text)).await?;
