@@ -172,11 +172,11 @@ fn a_command_that_fails_says_why() {
 fn a_cancel_stops_lrzsz_and_leaves_no_file() {
     for (protocol, sender) in [("zmodem", "sz"), ("ymodem", "sb")] {
         let mut console = Console::new();
+        let mut other = console.bench.ai("other");
         std::fs::File::create(console.bench.path("far/huge")).unwrap().set_len(500 << 20).unwrap();
         let arguments = console.arguments("receive", protocol, &format!("{sender} huge"), json!({}));
         console.ai.start("session_transfer", arguments);
         until("the file began to arrive", || !console.downloads().is_empty());
-        let mut other = console.bench.ai("other");
         assert_eq!(other.refused("session_send", json!({ "session": console.session, "hex": "03" })), "busy");
         other.ok("session_control", json!({ "session": console.session, "action": "cancel_send" }));
         assert_eq!(console.ai.finish()["error"]["code"], "interrupted");
@@ -189,12 +189,12 @@ fn a_cancel_stops_lrzsz_and_leaves_no_file() {
 fn a_cancelled_send_stops_lrzsz() {
     for (protocol, receiver) in [("zmodem", "rz"), ("ymodem", "rb")] {
         let mut console = Console::new();
+        let mut other = console.bench.ai("other");
         std::fs::File::create(console.bench.path("work/huge")).unwrap().set_len(200 << 20).unwrap();
         console
             .ai
             .start("session_transfer", console.arguments("send", protocol, receiver, json!({ "files": ["huge"] })));
         until("the file began to arrive", || console.bench.path("far/huge").metadata().is_ok_and(|far| far.len() > 0));
-        let mut other = console.bench.ai("other");
         other.ok("session_control", json!({ "session": console.session, "action": "cancel_send" }));
         assert_eq!(console.ai.finish()["error"]["code"], "interrupted");
         console.check_usable();

@@ -168,7 +168,8 @@ impl Transfer {
             let outcome = session.transfer(actor, &settings, stop, report, |channel, patience| {
                 transfer::receive(channel, settings.protocol, &mut folder, &name, patience)
             });
-            let fields = list(folder.saved().iter().map(|file| entry(&engine.name_of(&file.path), file.size, file.crc32)));
+            let fields =
+                list(folder.saved().iter().map(|file| entry(&engine.name_of(&file.path), file.size, file.crc32)));
             match outcome {
                 Ok((summary, cursor)) => Ok(Map::from_iter(fields.into_iter().chain(ending(&summary, cursor)))),
                 Err(error) if folder.saved().is_empty() => Err(error),
@@ -236,7 +237,8 @@ impl Operation for Transfer {
         };
         let mut need = self.first_need(call)?;
         // Leave to write files does not cover a line that erases.
-        if let Some(guarded) = to_type.as_ref().filter(|line| line.class == Class::Program && need.class != line.class) {
+        if let Some(guarded) = to_type.as_ref().filter(|line| line.class == Class::Program && need.class != line.class)
+        {
             call.require(guarded).await?;
         }
         // The guard's text includes what was left on the line before.
