@@ -29,7 +29,10 @@ impl Console {
 
     #[track_caller]
     fn transfer(&mut self, action: &str, protocol: &str, command: &str, rest: Value) -> Value {
-        let result = self.ai.ok("session_transfer", self.arguments(action, protocol, command, rest));
+        let mut result = self.ai.ok("session_transfer", self.arguments(action, protocol, command, rest));
+        while result["job"].is_string() {
+            result = self.ai.ok("job", json!({ "job": result["job"], "action": "wait" }));
+        }
         self.check_usable();
         result
     }

@@ -92,10 +92,15 @@ fn patience(wire: &Wire) -> Duration {
     wire.patience.reply * 3 / 2
 }
 
+/// Some receivers empty their input just after they answer, and so lose a block that comes at once.
+fn turnaround(wire: &Wire) -> Duration {
+    if wire.summary.retries > 0 { moment(wire) / 10 } else { Duration::ZERO }
+}
+
 fn deliver(wire: &mut Wire, block: &[u8]) -> Result<()> {
     let mut repeated = false;
     // Answers carry no number, so one that is left over would be taken for this block's.
-    skip_answers(wire, Duration::ZERO)?;
+    skip_answers(wire, turnaround(wire))?;
     wire.write(block)?;
     loop {
         match answer(wire, patience(wire), None)? {
