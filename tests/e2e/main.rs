@@ -14,6 +14,7 @@ mod demo;
 mod flashing;
 mod gate;
 mod lending;
+mod logs;
 mod mcp;
 mod ports;
 mod probe_panel;

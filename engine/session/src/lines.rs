@@ -46,6 +46,27 @@ impl Lines {
         self.editor.keeps_alternate = true;
     }
 
+    /// Puts each line out of the cursor's reach as it ends.
+    pub fn seal_ended_lines(&mut self) {
+        self.editor.seals_lines = true;
+    }
+
+    pub fn size(&self) -> Size {
+        self.editor.size
+    }
+
+    /// A line has just begun below all others, and nothing read so far can change how its text reads.
+    pub fn is_at_rest(&self) -> bool {
+        self.tokenizer.is_between_tokens() && self.editor.is_at_rest(self.position)
+    }
+
+    /// Steps from rest over whole lines, to `cursor`. Colours that they set are missed.
+    pub fn skip(&mut self, cursor: u64, line_feeds: u64) {
+        self.editor.line_feeds += line_feeds;
+        self.position = cursor;
+        self.editor.start_afresh(cursor);
+    }
+
     pub fn feed(&mut self, bytes: &[u8]) {
         self.tokenizer.feed(bytes, self.position, &mut self.editor);
         self.position += bytes.len() as u64;

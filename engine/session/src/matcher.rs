@@ -1,5 +1,9 @@
 //! Looks for a caller's pattern in lines as they come.
 
+mod sieve;
+
+pub(crate) use sieve::{Sieve, line_before};
+
 use benchside_model::{Error, Result, limits};
 use regex::{Regex, RegexBuilder};
 
@@ -14,6 +18,13 @@ pub struct Matcher {
     spans_lines: bool,
     reach: usize,
     before: String,
+}
+
+/// The first and last lines of flat text in which nothing matches, for a match that reaches across its edge.
+#[derive(Default)]
+pub(crate) struct Edges {
+    first: Vec<u8>,
+    last: String,
 }
 
 pub struct Match {
@@ -72,11 +83,49 @@ impl Matcher {
         let found = self.first_past(&self.before, known);
         if !self.spans_lines && !continues {
             self.before.clear();
-        } else if self.before.len() > self.reach {
-            let cut = self.before.floor_char_boundary(self.before.len() - self.reach / 2);
-            let line_start = self.before[cut..].find('\n').map_or(cut, |line_feed| cut + line_feed + 1);
-            self.before.drain(..line_start);
         }
+        self.forget_beyond_reach();
         found
+    }
+
+    /// What is kept depends on the last lines alone, so skipping earlier ones changes nothing.
+    fn forget_beyond_reach(&mut self) {
+        if let Some(cut) = self.before.len().checked_sub(self.reach + 1) {
+            let line_feed = memchr::memchr(b'\n', &self.before.as_bytes()[cut..]);
+            self.before.drain(..line_feed.map_or(self.before.floor_char_boundary(cut), |at| cut + at + 1));
+        }
+    }
+
+    pub(crate) fn spans_lines(&self) -> bool {
+        self.spans_lines
+    }
+
+    /// None if the recast pattern is too large.
+    pub(crate) fn sieve(&self) -> Option<Sieve> {
+        Sieve::new(self.pattern.as_str(), self.spans_lines)
+    }
+
+    /// What `pass_over` needs of flat text, unless something in it may match.
+    pub(crate) fn edges(&self, sieve: &Sieve, text: &[u8]) -> Option<Edges> {
+        if !self.spans_lines {
+            return sieve.line_ends(text).next().is_none().then(Edges::default);
+        }
+        // Up to half of the bytes may be carriage returns.
+        let reach = text.len().min(2 * self.reach + 2);
+        let first = memchr::memchr(b'\n', &text[reach..]).map_or(text, |at| &text[..=reach + at]);
+        let last = memchr::memrchr(b'\n', &text[..text.len() - reach]).map_or(text, |at| &text[at + 1..]);
+        let edges = || Edges { first: first.into(), last: String::from_utf8_lossy(last).replace('\r', "") };
+        (!sieve.is_match(text)).then(edges)
+    }
+
+    /// Goes on as if it had taken each line. Returns false, and does not, if a match may reach into them.
+    pub(crate) fn pass_over(&mut self, sieve: &Sieve, edges: &Edges) -> bool {
+        let passes = self.before.is_empty()
+            || self.spans_lines && !sieve.is_match(&[self.before.as_bytes(), &edges.first].concat());
+        if passes {
+            self.before.push_str(&edges.last);
+            self.forget_beyond_reach();
+        }
+        passes
     }
 }

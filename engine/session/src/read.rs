@@ -18,7 +18,7 @@ pub enum Format {
     Screen,
 }
 
-#[derive(Debug, Default, Serialize)]
+#[derive(Debug, Default, PartialEq, Serialize)]
 pub struct Page {
     pub text: String,
     pub cursor: u64,
@@ -53,18 +53,18 @@ impl Session {
             (Format::Text, Some(from)) => (from, self.read_text(from, end, room)),
             (Format::Text, None) => self.read_tail(end, room),
         };
+        let omitted = page.omitted.or((from.is_none() && format != Format::Screen).then_some(start));
+        Ok(self.with_breaks(start, Page { more: page.cursor < end, omitted, ..page }))
+    }
+
+    /// Adds the disconnects and resets from `start` to the page's end.
+    pub(crate) fn with_breaks(&self, start: u64, page: Page) -> Page {
         let marks = self.transcript.marks(start, page.cursor, false);
         let cursors_of = |event: Event| {
             let cursors = marks.iter().filter(|mark| mark.event == event).map(|mark| mark.cursor);
             Some(cursors.take(LISTED_BREAKS).collect::<Vec<_>>()).filter(|cursors| !cursors.is_empty())
         };
-        Ok(Page {
-            more: page.cursor < end,
-            omitted: page.omitted.or((from.is_none() && format != Format::Screen).then_some(start)),
-            disconnects: cursors_of(Event::Disconnected),
-            resets: cursors_of(Event::Reset),
-            ..page
-        })
+        Page { disconnects: cursors_of(Event::Disconnected), resets: cursors_of(Event::Reset), ..page }
     }
 
     fn read_screen(&self, end: u64, room: usize) -> Page {

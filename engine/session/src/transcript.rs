@@ -225,6 +225,22 @@ impl Transcript {
         start
     }
 
+    /// The first cursor from this one on that is not in a gap.
+    pub fn first_kept(&self, cursor: u64) -> u64 {
+        let end = self.end();
+        self.segment_from(cursor).map_or(end, |segment| segment.start).max(cursor)
+    }
+
+    pub fn line_feeds_before(&self, cursor: u64) -> u64 {
+        let Some(Stamp { cursor: mut from, mut lines, .. }) = self.stamp_at(cursor) else { return 0 };
+        let mut bytes = Vec::new();
+        while from < cursor && self.read(from, (cursor - from).min(1 << 18) as usize, &mut bytes) == from {
+            lines += memchr::memchr_iter(b'\n', &bytes).count() as u64;
+            from += bytes.len().max(1) as u64;
+        }
+        lines
+    }
+
     pub fn stamp_at(&self, cursor: u64) -> Option<Stamp> {
         self.segment_from(cursor).and_then(|segment| segment.stamp_at(cursor))
     }

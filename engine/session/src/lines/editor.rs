@@ -27,6 +27,7 @@ pub struct Editor {
     pub alternate: bool,
     pub keeps_alternate: bool,
     pub keeps_drafts: bool,
+    pub seals_lines: bool,
     /// Where a line editor last turned bracketed paste on, as a line's start and a cell, until it turns it off.
     pub editing_from: Option<(u64, usize)>,
     pub line_feeds: u64,
@@ -58,6 +59,12 @@ impl Editor {
 
     fn is_hidden(&self) -> bool {
         self.alternate && !self.keeps_alternate
+    }
+
+    pub fn is_at_rest(&self, position: u64) -> bool {
+        let line = &self.lines[self.row];
+        let is_new = self.row + 1 == self.lines.len() && line.start == position && line.cells.is_empty();
+        is_new && self.at == 0 && !(self.alternate || self.homed || self.backed_off)
     }
 
     fn line(&mut self) -> &mut Line {
@@ -93,7 +100,8 @@ impl Editor {
         let cells = Vec::with_capacity(self.lines[last].cells.len().min(256));
         self.lines.push_back(Line { start, end: start, number: self.line_feeds, cells, ..Line::default() });
         self.enter_line(last + 1);
-        self.floor = self.floor.max(self.lines.len().saturating_sub(self.size.rows.into()));
+        let reach = if self.seals_lines { 1 } else { self.size.rows.into() };
+        self.floor = self.floor.max(self.lines.len().saturating_sub(reach));
     }
 
     fn line_feed(&mut self, end: u64) {

@@ -7,8 +7,6 @@ use crate::transcript::{Event, Transcript};
 /// Enough to hold the sequence or character that a cursor falls in, and the prompt before it.
 const LOOK_BACK: usize = 1024;
 const LOOK_BACK_LINES: usize = 3;
-/// Lines take twenty times the memory of their bytes, so they are made a little at a time.
-const STEP: usize = 16 << 10;
 
 pub struct Reader<'a> {
     transcript: &'a Transcript,
@@ -19,6 +17,9 @@ pub struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
+    /// Lines take twenty times the memory of their bytes, so they are made a little at a time.
+    pub const STEP: usize = 16 << 10;
+
     pub fn new(transcript: &'a Transcript, from: Checkpoint, device: bool) -> Self {
         Self { transcript, buffer: Vec::new(), lines: Lines::new(from, device), lost: 0 }
     }
@@ -47,9 +48,22 @@ impl<'a> Reader<'a> {
         reader
     }
 
+    /// As `from_cursor`, with lines numbered from the session's start.
+    pub fn numbering_from(session: &'a Session, cursor: u64) -> Self {
+        let mut reader = Self::with_context(session, cursor);
+        reader.lines.count_from(session.transcript.line_feeds_before(cursor));
+        reader.lines.forget();
+        reader
+    }
+
+    /// Where the reader stands, or the end of the gap that it stands in.
+    pub fn first_readable(&self) -> u64 {
+        self.transcript.first_kept(self.lines.position())
+    }
+
     /// Reads one step towards `limit`. Returns false once there, or at the transcript's end.
     pub fn advance(&mut self, limit: u64) -> bool {
-        self.advance_by(STEP, limit)
+        self.advance_by(Self::STEP, limit)
     }
 
     pub fn advance_by(&mut self, step: usize, limit: u64) -> bool {

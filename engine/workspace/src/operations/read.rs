@@ -51,6 +51,7 @@ enum ReadAs {
     Text,
     Hex,
     Screen,
+    Digest,
 }
 
 /// Reads what a session received. Pass the returned `cursor` to go on while `more` is true.
@@ -61,7 +62,8 @@ pub struct Read {
     /// 0 is the start; with none, the newest output
     cursor: Option<u64>,
     max_bytes: Option<usize>,
-    /// `screen` is what the terminal shows now, for full-screen programs
+    /// `screen` is what the terminal shows now, for full-screen programs. `digest` sums up a long log from
+    /// `cursor` or the start: errors and rare lines first, repeats folded and counted
     format: Option<ReadAs>,
 }
 
@@ -78,12 +80,15 @@ impl Operation for Read {
     }
 
     async fn run(&self, call: &Call) -> Result<Value> {
+        let (cursor, room) = (self.cursor, room(self.max_bytes)?);
         let format = match self.format {
             None | Some(ReadAs::Text) => Format::Text,
             Some(ReadAs::Hex) => Format::Hex,
             Some(ReadAs::Screen) => Format::Screen,
+            Some(ReadAs::Digest) => {
+                return call.on_session(move |session, _, stop| session.digest(cursor, room, stop)).await;
+            }
         };
-        let (cursor, room) = (self.cursor, room(self.max_bytes)?);
         call.on_session(move |session, _, _| session.read(cursor, format, room)).await
     }
 }
