@@ -9,6 +9,10 @@ mod support;
 #[path = "bench/probe.rs"]
 mod probe;
 
+#[cfg(target_os = "linux")]
+#[path = "bench/search.rs"]
+mod search;
+
 #[cfg(not(target_os = "linux"))]
 fn main() {
     eprintln!("the benchmark runs on Linux");
@@ -63,6 +67,8 @@ fn main() {
         time("session_read, the tail", 51, "session_read", json!({}));
         time("session_read, from the middle", 51, "session_read", json!({ "cursor": log.len() / 2 }));
     }
+
+    search::run();
 
     let screen = Screen::new();
     let _window = screen.open(&bench, &[]);
