@@ -16,8 +16,8 @@ mod read;
 mod script;
 mod status;
 mod target;
-mod watch;
 mod transfer;
+mod watch;
 mod window;
 
 use crate::gate::Need;
