@@ -1,4 +1,5 @@
 //! Times the tools through the stdio bridge and the command line, on small and large inputs: `cargo bench`.
+//! `cargo bench -- probe` runs one group, of `tools`, `probe` and `search`.
 
 #[cfg(target_os = "linux")]
 #[path = "support.rs"]
@@ -20,6 +21,16 @@ fn main() {
 
 #[cfg(target_os = "linux")]
 fn main() {
+    let named: Vec<_> = std::env::args().skip(1).filter(|argument| !argument.starts_with('-')).collect();
+    let groups: [(&str, fn()); 3] = [("tools", tools), ("probe", probe::run), ("search", search::run)];
+    groups
+        .iter()
+        .filter(|(name, _)| named.is_empty() || named.iter().any(|named| named == name))
+        .for_each(|(_, run)| run());
+}
+
+#[cfg(target_os = "linux")]
+fn tools() {
     use serde_json::json;
     use std::time::Instant;
     use support::*;
@@ -33,11 +44,6 @@ fn main() {
         let mut times: Vec<_> = (0..rounds).map(time).collect();
         times.sort();
         println!("{name:44}{:10.2} ms", times[rounds / 2].as_secs_f64() * 1e3);
-    }
-
-    probe::run();
-    if std::env::args().any(|argument| argument == "probe") {
-        return;
     }
 
     let (bench, console) = (Bench::serving("connect"), Device::shouting());
@@ -67,8 +73,6 @@ fn main() {
         time("session_read, the tail", 51, "session_read", json!({}));
         time("session_read, from the middle", 51, "session_read", json!({ "cursor": log.len() / 2 }));
     }
-
-    search::run();
 
     let screen = Screen::new();
     let _window = screen.open(&bench, &[]);
