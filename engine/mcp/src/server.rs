@@ -19,7 +19,7 @@ flasher or debugger as `benchside lend -- COMMAND`.
 - session_run types a command and returns the clean reply. It learns the prompt; give `until` only if there is none, \
 or to wait for later output. On `ended: input`, answer the question with another session_run, or a key with session_send.
 - Output is never consumed. Results carry a `cursor`; session_wait and session_read go on from one, so nothing is \
-missed between calls.
+missed between calls. For a long log, read `format: digest`, or use session_search.
 - After probe_connect, flash writes, verifies and resets; with `until` it also returns the boot log or the crash. target_read reads \
 variables while the chip runs. A result with `crash` means that the firmware has faulted: call diagnose.
 - `meanwhile` tells what others did on the session. On `human_typing` or `paused`, wait for the person.

@@ -99,7 +99,7 @@ fn a_cancelled_flash_is_undone_by_the_next_connection() {
         false => Ok(()),
     };
     assert_eq!(flash(&probe, 0x1_0000, &[0; 80 << 10], cancel).unwrap_err().code, Code::Interrupted);
-    assert_eq!((probe.known().info.state, read(&probe, 0x1_FFFF, 2)), (CoreState::Halted, vec![0, 0xFF]));
+    assert_eq!((probe.known().info.state, read(&probe, 0x1_3FFF, 2)), (CoreState::Halted, vec![0, 0xFF]));
     probe.disconnect().unwrap();
 
     let (probe, _) = on_loose_cable(&board, folder.path());

@@ -8,9 +8,12 @@ use crate::image::Image;
 use crate::layout::Sector;
 use benchside_model::{Code, Error, Phase};
 use probe_rs::flashing::{self, DownloadOptions, FlashProgress};
+use std::time::{Duration, Instant};
 
-/// A cancel takes effect between batches. Each costs a start of the flash algorithm.
-const BATCH_BYTES: u64 = 64 << 10;
+/// Progress and a cancel come between batches, and each costs a start of the flash algorithm.
+const BATCH_TIME: Duration = Duration::from_secs(1);
+/// Until the chip's pace is known.
+const FIRST_BATCH_BYTES: u64 = 16 << 10;
 
 pub struct Change {
     pub sector: Sector,
@@ -73,18 +76,20 @@ impl Debugger {
         self.drain_rtt();
         self.disarm()?;
         let (total, mut done, mut rest) = (changes.iter().map(Change::size).sum(), 0, changes);
+        let (began, mut room) = (Instant::now(), FIRST_BATCH_BYTES);
         while let Some(first) = rest.first() {
             self.advance(Phase::Writing, done, total, cancel)?;
             let mut bytes = 0;
             let fits = |change: &&Change| {
                 bytes += change.size();
-                bytes <= BATCH_BYTES.max(first.size()) && change.is_whole() == first.is_whole()
+                bytes <= room.max(first.size()) && change.is_whole() == first.is_whole()
             };
             let batch;
             (batch, rest) = rest.split_at(rest.iter().take_while(fits).count());
             self.write_batch(batch)
                 .map_err(|failure| failure.doing(format!("write at {}", hex(first.sector.range.start))))?;
             done += batch.iter().map(Change::size).sum::<u64>();
+            room = FIRST_BATCH_BYTES.max((done as f64 * BATCH_TIME.div_duration_f64(began.elapsed())) as u64);
         }
         Ok(())
     }
