@@ -199,6 +199,20 @@ pub struct SessionInfo {
     pub queued: usize,
     /// Why the link is down or silent, or the transcript is not reaching the disk.
     pub trouble: Option<String>,
+    /// Its port is left to another program, which is why it is not open.
+    #[serde(default)]
+    pub lent: bool,
+    pub transfer: Option<TransferInfo>,
+}
+
+/// How far a file transfer has come.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct TransferInfo {
+    pub by_ai: bool,
+    /// Empty until the other side has begun.
+    pub file: String,
+    pub bytes: u64,
+    pub size: Option<u64>,
 }
 
 /// The serial port of a workspace's own demo board.

@@ -170,7 +170,7 @@ impl Session {
             let lanes = self.queue.lock();
             (lanes.typing.holds(), lanes.queued())
         };
-        let diagnosis = self.diagnosis();
+        let (diagnosis, transfer) = (self.diagnosis(), self.transfers.info());
         let status = self.status.lock();
         let Setup { endpoint, reading, line_ending, opened_by_ai, private } = status.setup.clone();
         SessionInfo {
@@ -186,6 +186,8 @@ impl Session {
             held,
             queued: if status.backlog { queued } else { 0 },
             trouble: status.link_trouble.clone().or_else(|| self.transcript.trouble()).or(diagnosis),
+            lent: self.is_lent(),
+            transfer,
         }
     }
 

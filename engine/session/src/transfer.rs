@@ -8,7 +8,7 @@ use crate::run::{self, prompt};
 use crate::send::{TYPING_PATIENCE, check_size};
 use crate::transcript::Event;
 use crate::{Session, Stop};
-use benchside_model::{Actor, Code, Endpoint, Error, Flow, Result};
+use benchside_model::{Actor, Code, Endpoint, Error, Flow, Result, TransferInfo};
 use benchside_transfer::{Channel, Patience, Progress, Protocol};
 use conduit::Conduit;
 use parking_lot::Mutex;
@@ -22,6 +22,8 @@ const REPLY_BYTES: u64 = 8 << 10;
 const LOOK_BACK: u64 = 24;
 /// A peer that has been silent for longer has given up.
 const REQUEST_LASTS: Duration = Duration::from_secs(30);
+/// Each report draws the window again.
+const SHOW_EVERY: Duration = Duration::from_millis(100);
 
 pub struct Transfer {
     pub protocol: Protocol,
@@ -36,6 +38,7 @@ struct Running {
     stop: Stop,
     /// Until then the person may still type, to start the other side or to answer it.
     has_begun: bool,
+    info: TransferInfo,
 }
 
 /// What the rest of a session must know of its transfers.
@@ -48,6 +51,10 @@ pub struct Transfers {
 impl Transfers {
     pub fn is_running(&self) -> bool {
         self.running.lock().is_some()
+    }
+
+    pub fn info(&self) -> Option<TransferInfo> {
+        self.running.lock().as_ref().map(|running| running.info.clone())
     }
 
     /// What comes is then not text, and a stray byte from us would damage a block.
@@ -76,6 +83,7 @@ impl Drop for Loan<'_> {
         *self.0.transfers.running.lock() = None;
         self.0.screen_pulse.beat();
         self.0.redraw();
+        self.0.changed();
     }
 }
 
@@ -95,8 +103,10 @@ impl Session {
         if by.is_ai() {
             self.wait_for_person(stop, Instant::now() + TYPING_PATIENCE)?;
         }
-        *self.transfers.running.lock() = Some(Running { by: by.clone(), stop: stop.clone(), has_begun: false });
-        let _loan = Loan(self);
+        let info = TransferInfo { by_ai: by.is_ai(), ..TransferInfo::default() };
+        *self.transfers.running.lock() = Some(Running { by: by.clone(), stop: stop.clone(), has_begun: false, info });
+        let (_loan, report) = (Loan(self), self.showing(report));
+        self.changed();
         let mut conduit = Conduit::new(self, by, stop, self.earliest_request(), patience.reply, report);
         if let Some(command) = &transfer.command {
             let (line, before) = ([command, self.setup().line_ending.as_str()].concat(), run::last_line(self));
@@ -116,6 +126,21 @@ impl Session {
         match outcome {
             Ok(result) => Ok((result, cursor)),
             Err(error) => Err(conduit.explain(error).with("cursor", cursor)),
+        }
+    }
+
+    /// Also puts what is reported in the session's info.
+    fn showing(&self, mut report: impl FnMut(Progress)) -> impl FnMut(Progress) {
+        let mut due = Instant::now();
+        move |progress| {
+            if Instant::now() >= due || progress.bytes == 0 {
+                if let Some(Running { info, .. }) = &mut *self.transfers.running.lock() {
+                    (info.file, info.bytes, info.size) = (progress.file.into(), progress.bytes, progress.size);
+                }
+                self.changed();
+                due = Instant::now() + SHOW_EVERY;
+            }
+            report(progress);
         }
     }
 
