@@ -11,6 +11,7 @@ mod probe;
 mod queries;
 mod source;
 mod tasks;
+mod transfer;
 mod view;
 
 use crate::command::Command;
@@ -50,6 +51,8 @@ pub struct Bench {
     probe_panel: ProbePanel,
     chosen_probe: Option<String>,
     last_flash: serde_json::Value,
+    last_send: serde_json::Value,
+    last_receive: serde_json::Value,
     queries: queries::Queries,
     shows_send_bar: bool,
     send_bar: send_bar::SendBar,
@@ -127,6 +130,8 @@ pub enum Message {
     ChooseProbe(String),
     /// With the tool and the arguments that it answers.
     ProbeAnswered(&'static str, serde_json::Value, Reply),
+    /// With the arguments that it answers.
+    Transferred(serde_json::Value, Reply),
     Located(Reply),
     FieldClicked(widget::Id),
     CloseDialog,
@@ -157,6 +162,8 @@ impl Bench {
             probe_panel: ProbePanel::default(),
             chosen_probe: None,
             last_flash: serde_json::Value::Null,
+            last_send: serde_json::Value::Null,
+            last_receive: serde_json::Value::Null,
             queries: queries::Queries::default(),
             shows_send_bar: false,
             send_bar: send_bar::SendBar::default(),
@@ -236,6 +243,7 @@ impl Bench {
             Message::Probe(message) => return self.update_probe_panel(message),
             Message::ChooseProbe(probe) => return self.choose_probe(probe),
             Message::ProbeAnswered(tool, arguments, reply) => return self.take_probe_answer(tool, arguments, reply),
+            Message::Transferred(arguments, reply) => return self.take_transferred(&arguments, reply),
             Message::Located(reply) => return self.open_located(&reply),
             Message::FieldClicked(id) => return self.take_field_click(&id),
             Message::CloseDialog => self.dialog = None,

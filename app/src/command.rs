@@ -36,6 +36,10 @@ pub enum Command {
     ToggleRts,
     Break,
     CancelSend,
+    SendFiles,
+    ReceiveFiles,
+    CancelTransfer,
+    TakeBack,
     Toggle(Panel),
     Review,
     Pause,
@@ -91,9 +95,11 @@ pub enum Scope {
     Session,
     Serial,
     Closed,
+    /// One is running, on any session.
+    Transfer,
+    /// A port or a probe is lent.
+    Loan,
     Probe,
-    /// A J-Link is plugged in, connected or not.
-    JLink,
 }
 
 pub struct Entry {
@@ -152,10 +158,10 @@ pub static TABLE: &[Entry] = {
         Probe Probe(P::Settings), "command-probe-settings", [];
         Probe Probe(P::Disconnect), "command-probe-disconnect", [];
         Window Probe(P::AddChips), "command-add-chips", [];
-        JLink Probe(P::Vcom(true)), "command-vcom-on", [];
-        JLink Probe(P::Vcom(false)), "command-vcom-off", [];
-        JLink Probe(P::Reboot), "command-probe-reboot", [];
-        JLink Probe(P::Commander), "command-commander", [];
+        Window Probe(P::Vcom(true)), "command-vcom-on", [];
+        Window Probe(P::Vcom(false)), "command-vcom-off", [];
+        Window Probe(P::Reboot), "command-probe-reboot", [];
+        Window Probe(P::Commander), "command-commander", [];
         Window Review, "command-review", [letter('y')];
         Window Pause, "command-pause", [letter('z')];
         Session HandOver, "command-hand-over", [letter('j')];
@@ -172,6 +178,10 @@ pub static TABLE: &[Entry] = {
         Serial ToggleRts, "command-rts", [];
         Serial Break, "command-break", [];
         Session CancelSend, "command-cancel-send", [];
+        Session SendFiles, "command-send-files", [];
+        Session ReceiveFiles, "command-receive-files", [];
+        Transfer CancelTransfer, "command-cancel-transfer", [];
+        Loan TakeBack, "command-take-back", [];
         Session NextTab, "command-next-tab", [with(Modifiers::CTRL, Named::Tab), with(Modifiers::COMMAND, Named::PageDown)];
         Session PreviousTab, "command-previous-tab", [with(CTRL_SHIFT, Named::Tab), with(Modifiers::COMMAND, Named::PageUp)];
         Session FocusPane(Direction::Left), "command-pane-left", [named(Named::ArrowLeft)];

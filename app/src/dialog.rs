@@ -3,9 +3,11 @@
 pub mod approval;
 pub mod confirm;
 pub mod connect;
+mod fields;
 pub mod form;
 pub mod palette;
 pub mod probe_forms;
+pub mod transfer_forms;
 
 use crate::wording;
 use benchside_model::Error;

@@ -1,6 +1,7 @@
 //! The engine's typed facts, in the user's words.
 
 pub mod probe;
+pub mod transfer;
 
 use benchside_model::{
     Class, Code, DEMO_PORT, Endpoint, Entry, Kind, LineEnding, Mode, Port, SessionInfo, SessionState,
@@ -97,8 +98,9 @@ pub fn line_ending(ending: LineEnding) -> String {
     }
 }
 
-pub fn state_tone(state: SessionState) -> Tone {
-    match state {
+pub fn state_tone(info: &SessionInfo) -> Tone {
+    match info.state {
+        SessionState::Reconnecting if info.lent => |tokens| tokens.muted,
         SessionState::Open => |tokens| tokens.good,
         SessionState::Reconnecting => |tokens| tokens.warning,
         SessionState::Closed => |tokens| tokens.muted,
@@ -108,6 +110,7 @@ pub fn state_tone(state: SessionState) -> Tone {
 /// How a session is doing, or while all is well what it is.
 pub fn summary(info: &SessionInfo) -> String {
     match (info.state, info.exit_code, &info.endpoint) {
+        (SessionState::Reconnecting, ..) if info.lent => t!("core-lent"),
         (SessionState::Reconnecting, ..) => t!("state-reconnecting"),
         (SessionState::Closed, Some(code), _) => t!("state-exited", code = code),
         (SessionState::Closed, ..) => t!("state-closed"),
@@ -144,6 +147,8 @@ pub fn deed(entry: &Entry) -> String {
         "session_read" => t!("deed-read"),
         "session_search" => t!("deed-search"),
         "session_control" => t!("deed-control"),
+        "session_transfer" => t!("deed-transfer"),
+        "lend" => t!("deed-lend"),
         "window_screenshot" => t!("deed-screenshot"),
         "window_arrange" => t!("deed-arrange"),
         "approve" => t!("deed-approve"),

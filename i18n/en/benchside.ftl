@@ -57,6 +57,10 @@ command-dtr = Toggle DTR
 command-rts = Toggle RTS
 command-break = Send a break
 command-cancel-send = Cancel queued bytes
+command-send-files = Send files…
+command-receive-files = Receive files…
+command-cancel-transfer = Cancel the file transfer
+command-take-back = Take back lent ports and probes
 command-next-tab = Next tab
 command-previous-tab = Previous tab
 command-pane-left = Focus the pane to the left
@@ -121,6 +125,7 @@ reading-terminal = Terminal
 reading-raw = Raw
 status-received = rx { $amount }
 status-queued = { $amount } queued · Ctrl+C cancels
+status-take-back = Take back
 status-held = AI waits for your line · { $key } hands over
 status-scrolled = Scrolled back · { $key } returns
 status-paused = AI paused · { $key } resumes
@@ -238,6 +243,8 @@ deed-wait = waited for output
 deed-read = read output
 deed-search = searched output
 deed-control = controlled a session
+deed-transfer = transferred files
+deed-lend = lent or took back ports
 deed-screenshot = took a screenshot
 deed-arrange = arranged the window
 deed-approve = answered a request
@@ -267,6 +274,7 @@ core-at-watchpoint = At a watchpoint
 core-at-fault = Halted by a fault
 core-at-reset = Halted at reset
 core-locked-up = Locked up
+core-blank = No firmware
 core-lent = Lent to another program
 elf-none = No ELF, so addresses have no names
 elf-differs = { $file } is not what the chip runs. Flash it, or choose another ELF.
@@ -276,6 +284,7 @@ flashed-at = flashed { $time }
 erased-at = erased { $time }
 flashed-file = flashed { $file } { $time }
 flash-incomplete = The last flash did not finish. Flash again before you rely on this chip.
+flash-blank = Flash is blank. { $key } flashes firmware.
 gdb-port = GDB on port { $port }
 work-reading = Reading
 work-writing = Writing
@@ -329,6 +338,8 @@ field-outside = Outside flash
 field-length = Bytes
 field-location = Where
 field-access = Halt on
+field-until = Wait for
+field-protect = Protected ranges
 chip-placeholder = Detect it, or type to search
 elf-placeholder = For names and source lines
 svd-placeholder = For peripherals
@@ -338,6 +349,8 @@ base-placeholder = Only for a BIN file
 dump-placeholder = Leave empty for all of flash
 watchpoint-placeholder = A variable or address
 chips-placeholder = A probe-rs target description (YAML)
+until-placeholder = Optional: a regex that the board prints on starting
+protect-placeholder = Never flashed or erased, as in 0x0..0x8000
 fault-resume = Report and run on
 fault-halt = Report and halt
 fault-ignore = Ignore
@@ -353,14 +366,43 @@ flash-done = Flashed and verified { $file }: { $count ->
    *[other] { $count } sectors
 } in { $ms } ms
 flash-unchanged = The chip already holds { $file }, so nothing was written.
+boot-matched = The board started: { $session } printed “{ $pattern }”.
+boot-crashed = Then the firmware crashed. { $fault }
+boot-timeout = The board did not print “{ $pattern }” in time.
 verify-same = The chip holds { $file }.
 verify-differs = it first differs from { $file } at { $address }
 erase-done = Flash is erased.
 undo-done = Flash holds what it did before.
 gdb-started = In GDB: target extended-remote localhost:{ $port }
+gdb-stopped = The GDB server has stopped.
+j-link-none = no J-Link is plugged in
 chips-added = Added the chips in { $file }.
 vcom-done = The setting takes effect when the J-Link is rebooted or plugged in again.
 reboot-done = The J-Link is rebooting.
+
+## File transfers
+
+receive = Receive
+field-files = Files
+field-folder = Folder
+field-name = Save as
+xmodem-checksum = XMODEM sum
+files-placeholder = Paths, with commas between them
+receiver-placeholder = Optional: typed first, such as rz or loady
+sender-placeholder = Optional: typed first, such as sz log.txt
+name-placeholder = Only for XMODEM, which carries no name
+transfer-waiting = Transfer: waiting for the other side
+transfer-sent = Sent { $count ->
+    [one] 1 file
+   *[other] { $count } files
+} to { $session }: { $names }
+transfer-received = Saved { $count ->
+    [one] 1 file
+   *[other] { $count } files
+} in { $folder }: { $names }
+transfer-empty = The other side sent no files.
+transfer-unconfirmed = The receiver took every block but did not confirm the end.
+transfer-cancelled = The file transfer was cancelled.
 
 ## Errors
 

@@ -22,5 +22,6 @@ mod rtt;
 mod sharing;
 mod terminal;
 mod transcripts;
+mod transfer_window;
 mod transfers;
 mod window;

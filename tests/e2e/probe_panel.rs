@@ -73,3 +73,34 @@ fn a_person_flashes_watches_and_follows_a_crash_to_its_source() {
     });
     assert!(line_opened(2).contains("apply_calibration(42)"), "{}", line_opened(2));
 }
+
+#[test]
+fn a_person_steps_and_resets() {
+    let (screen, bench) = (Screen::new(), Bench::new());
+    let _window = Process::start(bench.command(&["--demo"]).env("DISPLAY", &screen.display));
+    screen.focus("demo");
+    let mut ai = Ai::over_stdio(&mut bench.command(&["mcp", "../home/demo"]), "test");
+    let uart = ai.open_port("demo");
+    until("the panel showed", || panels(&mut ai) == json!(["bench", "probe"]));
+    let probe = |ai: &mut Ai| ai.ok("bench_status", json!({}))["probes"][0].take();
+    let halt_in = |ai: &mut Ai, function: &str| {
+        let is_there = |info: &Value| info["state"] == "halted" && info["at"]["function"] == function;
+        eventually(function, || Some(probe(ai)).filter(is_there))
+    };
+    ai.ok("probe_control", json!({ "action": "break", "location": "shell.c:49" }));
+    ai.ok("session_send", json!({ "session": uart, "text": "led on\r" }));
+    halt_in(&mut ai, "run_led");
+
+    screen.keys("ctrl+shift+F11");
+    halt_in(&mut ai, "same");
+    screen.keys("ctrl+shift+F12");
+    let returned = halt_in(&mut ai, "run_led");
+    screen.palette("step one instruction");
+    let address = |info: &Value| u64::from_str_radix(&info["at"]["address"].as_str()?[2..], 16).ok();
+    until("it moved by one instruction", || address(&probe(&mut ai)) == address(&returned).map(|before| before + 2));
+
+    screen.palette("reset and halt");
+    assert_eq!(halt_in(&mut ai, "reset_handler")["reason"], "reset");
+    screen.keys("ctrl+shift+F6");
+    until("it started again", || probe(&mut ai)["state"] == "running" && ai.read(&uart, "text").ends_with("demo> "));
+}

@@ -21,11 +21,11 @@ pub fn command_button<'a>(glyph: Icon, command: Command) -> Element<'a, Message>
     icon_button(glyph, command.tip(), Message::Command(command))
 }
 
-fn status_button<'a>(content: impl Into<Element<'a, Message>>, command: Command) -> Element<'a, Message> {
+pub fn status_button<'a>(content: impl Into<Element<'a, Message>>, command: Command) -> Element<'a, Message> {
     press(content, Look::Quiet, false, Message::Command(command)).padding([2, 6]).into()
 }
 
-fn status_text<'a>(text: String, tone: Tone) -> Element<'a, Message> {
+pub fn status_text<'a>(text: String, tone: Tone) -> Element<'a, Message> {
     toned(label(text).size(SMALL), tone).into()
 }
 
@@ -67,7 +67,7 @@ impl Bench {
             clipped(label(self.title(info)))
         ]
         .extend(self.badges(info))
-        .push(dot(wording::state_tone(info.state)));
+        .push(dot(wording::state_tone(info)));
         let look = if is_current { Look::Chosen } else { Look::Quiet };
         press(content.spacing(8).align_y(Center), look, false, Message::Show(info.session.clone(), None)).into()
     }
@@ -89,7 +89,7 @@ impl Bench {
             (_, Some(found)) if !found.permitted => Some(toned(note(t!("error-permission")), |tokens| tokens.warning)),
             (_, found) => found.and_then(|found| found.serial.clone()).map(note),
         };
-        let lamp = info.map(|info| dot(wording::probe::tone(info.state)));
+        let lamp = info.map(|info| dot(wording::probe::tone(info)));
         let content = row![icon(Icon::Chip, |tokens| tokens.muted), clipped(column![label(name), detail]), lamp];
         press(content.spacing(8).align_y(Center), Look::Quiet, false, Message::ChooseProbe(probe.into())).into()
     }
@@ -102,7 +102,7 @@ impl Bench {
             .as_ref()
             .map(|crash| status_text(t!("status-crashes", count = crash.number), |tokens| tokens.danger));
         let content = row![
-            dot(wording::probe::tone(info.state)),
+            dot(wording::probe::tone(info)),
             status_text(info.chip.clone(), |tokens| tokens.text),
             note(state),
             crashes
@@ -122,9 +122,8 @@ impl Bench {
                 false,
                 Message::Close(info.session.clone()),
             );
-            let content = row![dot(wording::state_tone(info.state)), title, others]
-                .extend(self.badges(info))
-                .push(close.padding(3));
+            let content =
+                row![dot(wording::state_tone(info)), title, others].extend(self.badges(info)).push(close.padding(3));
             let tab = button(content.spacing(8).height(Fill).align_y(Center))
                 .padding(iced::padding::left(12).right(6))
                 .style(style::tab(is_active))
@@ -156,6 +155,7 @@ impl Bench {
         };
         let bar = row![
             clipped(Row::with_children(session).spacing(6).align_y(Center)),
+            self.transfer_status(),
             self.probe_status(),
             self.ai_status()
         ];
@@ -165,7 +165,7 @@ impl Bench {
 
     fn session_status(&self, info: &SessionInfo) -> Vec<Element<'_, Message>> {
         let is_open = info.state == SessionState::Open;
-        let summary: Tone = if is_open { |tokens| tokens.muted } else { wording::state_tone(info.state) };
+        let summary: Tone = if is_open { |tokens| tokens.muted } else { wording::state_tone(info) };
         let name = row![
             status_text(info.session.to_string(), |tokens| tokens.text),
             status_text(wording::summary(info), summary)
@@ -184,7 +184,7 @@ impl Bench {
         let hint = |text: String, tone: Tone, command: Command| status_button(status_text(text, tone), command);
         let hints = [
             (info.reading == Reading::Raw).then(|| hint(t!("reading-raw"), |tokens| tokens.accent, Command::ToggleRaw)),
-            (info.queued > 0).then(|| {
+            (info.queued > 0 && info.transfer.is_none()).then(|| {
                 hint(
                     t!("status-queued", amount = wording::bytes(info.queued as u64)),
                     |tokens| tokens.warning,
@@ -201,7 +201,8 @@ impl Bench {
                     Command::ScrollToEnd,
                 )
             }),
-            info.trouble.clone().map(|trouble| status_text(trouble, |tokens| tokens.danger)),
+            info.lent.then(|| hint(t!("status-take-back"), |tokens| tokens.accent, Command::TakeBack)),
+            info.trouble.clone().filter(|_| !info.lent).map(|trouble| status_text(trouble, |tokens| tokens.danger)),
         ];
         parts.extend(hints.into_iter().flatten());
         parts

@@ -5,6 +5,7 @@ use crate::command::Command;
 use crate::dialog::confirm::{Confirm, Question};
 use crate::dialog::connect::{self, Connect};
 use crate::dialog::palette::Palette;
+use crate::dialog::transfer_forms;
 use benchside_model::{Endpoint, Panel, Reading, Scroll, SessionInfo, SessionState, WindowRequest};
 use iced::widget::pane_grid::Axis;
 use iced::{Task, clipboard, window};
@@ -33,6 +34,8 @@ impl Bench {
             }
             Command::SetMode(mode) => return self.call("policy", json!({ "mode": mode })),
             Command::ForgetGrants => return self.call("policy", json!({ "action": "forget_grants" })),
+            Command::TakeBack => return self.call("lend", json!({ "action": "take_back" })),
+            Command::CancelTransfer => return self.cancel_transfer(),
             Command::ExportActivity => return self.export_activity(),
             Command::DeleteActivity => {
                 self.dialog = Some(Dialog::Confirm(Confirm::new(Question::DeleteActivity(self.activity_filter()))));
@@ -76,6 +79,8 @@ impl Bench {
             (Command::ResetTerminal, _) => return control("reset_terminal"),
             (Command::Break, _) => return control("break"),
             (Command::CancelSend, _) => return control("cancel_send"),
+            (Command::SendFiles, _) => return self.open_form(transfer_forms::send(&session, &self.last_send)),
+            (Command::ReceiveFiles, _) => return self.open_form(transfer_forms::receive(&session, &self.last_receive)),
             (Command::ToggleRaw, _) => {
                 return configure(
                     "mode",

@@ -106,6 +106,7 @@ impl Bench {
                 self.go_deaf();
             }
         }
+        self.follow_transfers();
         let is_new = |card: &&Approval| !before.approvals.contains(card);
         let trouble = overview.trouble.clone().filter(|_| before.trouble.is_none());
         Task::batch([

@@ -75,7 +75,7 @@ impl Bench {
         let Some(info) = self.info(session) else { return row![].height(24).into() };
         let tone: Tone = if is_focused { |tokens| tokens.accent } else { |tokens| tokens.muted };
         let title = clipped(toned(label(self.title(info)).size(12), tone));
-        let header = row![dot(crate::wording::state_tone(info.state)), title].extend(self.badges(info));
+        let header = row![dot(crate::wording::state_tone(info)), title].extend(self.badges(info));
         container(header.spacing(8).align_y(Center)).padding([0, 12]).center_y(24).into()
     }
 

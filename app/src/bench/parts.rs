@@ -6,7 +6,7 @@ use crate::dialog::confirm::{self, Question};
 use crate::dialog::palette::{self, Item, Pick};
 use crate::dialog::{approval, connect};
 use crate::panel::{activity, find, send_bar};
-use benchside_model::{Error, Filter, Kind, Scroll, Selection, SessionId, SessionState, WindowRequest};
+use benchside_model::{CoreState, Error, Filter, Kind, Scroll, Selection, SessionId, SessionState, WindowRequest};
 use iced::Task;
 use serde_json::json;
 
@@ -18,7 +18,11 @@ impl Bench {
             _ if for_split => matches!(entry.command, Command::NewShell | Command::Connect),
             Scope::Window => entry.command != Command::Palette,
             Scope::Probe => self.probe().is_some(),
-            Scope::JLink => self.j_link().is_some(),
+            Scope::Transfer => self.transfer().is_some(),
+            Scope::Loan => {
+                self.overview.sessions.iter().any(|info| info.lent)
+                    || self.overview.probes.iter().any(|info| info.state == CoreState::Lent)
+            }
             Scope::Session => current.is_some(),
             Scope::Closed => current.is_some_and(|info| info.state == SessionState::Closed),
             Scope::Serial => current.is_some_and(|info| info.endpoint.kind() == Kind::Serial),

@@ -4,7 +4,7 @@ use super::{Bench, Dialog, Focus, Message, Notice};
 use crate::command::ProbeCommand;
 use crate::dialog::confirm::{Confirm, Question};
 use crate::dialog::connect::Connect;
-use crate::dialog::{form, probe_forms};
+use crate::dialog::{form, probe_forms, transfer_forms};
 use crate::panel::probe::{self, Tab};
 use crate::wording;
 use benchside_model::{Code, CoreState, Crash, DEMO_PROBE, Error, HaltReason, Overview, Panel, ProbeInfo, Reply};
@@ -31,7 +31,7 @@ impl Bench {
         probes.iter().find(|info| Some(&info.probe) == self.chosen_probe.as_ref()).or(probes.first())
     }
 
-    pub(super) fn j_link(&self) -> Option<&String> {
+    fn j_link(&self) -> Option<&String> {
         let found = self.overview.found_probes.iter().map(|found| &found.probe);
         self.probe().map(|info| &info.probe).into_iter().chain(found).find(|probe| probe.starts_with(SEGGER))
     }
@@ -67,7 +67,7 @@ impl Bench {
         self.open_form(probe_forms::connect(probe.or(free.first().cloned()).unwrap_or_default(), free))
     }
 
-    fn open_form(&mut self, form: form::Form) -> Task<Message> {
+    pub(super) fn open_form(&mut self, form: form::Form) -> Task<Message> {
         self.dialog = Some(Dialog::Form(form));
         Task::none()
     }
@@ -78,6 +78,9 @@ impl Bench {
         let set_up = |action: &str| self.run_on_probe("probe_setup", json!({ "probe": j_link, "action": action }));
         match (command, self.probe().cloned()) {
             (AddChips, _) => self.open_form(probe_forms::add_chips()),
+            (Commander | Vcom(_) | Reboot, _) if j_link.is_empty() => {
+                self.notify(Notice::Failed(Error::new(Code::NotFound, t!("j-link-none"))))
+            }
             (Commander, _) => self.open_form(probe_forms::commander(&j_link)),
             (Vcom(on), _) => set_up(if on { "vcom_on" } else { "vcom_off" }),
             (Reboot, _) => set_up("reboot"),
@@ -180,6 +183,7 @@ impl Bench {
             None if form.depth() == depth => filled.map_or_else(Task::none, move_cursor_to_end),
             None => scroll_to(form::SCROLLER, form.depth()),
             Some(form::Action::Cancel) => self.handle(Message::CloseDialog),
+            Some(form::Action::Call(arguments)) if tool == transfer_forms::TOOL => self.start_transfer(arguments),
             // Flashing takes a while, and its progress and its Cancel button are in the panel.
             Some(form::Action::Call(arguments)) if tool == "flash" && arguments["file"].is_string() => {
                 self.dialog = None;

@@ -95,7 +95,9 @@ impl Bench {
         let form = if let Some(Dialog::Form(form)) = &self.dialog { Some(form) } else { None };
         let to_read = shown.and_then(|info| self.probe_panel.query(info));
         let for_panel = shown.and_then(|_| self.probe_panel.suggestion_query());
-        let to_plan = form.filter(|form| form.has_plan).and_then(|form| form.arguments().ok());
+        let mut to_plan = form.filter(|form| form.has_plan).and_then(|form| form.arguments().ok());
+        // A plan starts nothing, so the tool refuses to wait after one.
+        to_plan.iter_mut().filter_map(Value::as_object_mut).for_each(|arguments| _ = arguments.remove("until"));
         let (client, queries) = (&self.client, &mut self.queries);
         Task::batch([
             queries.read.keep(to_read, |query| read(client.clone(), query.clone())),

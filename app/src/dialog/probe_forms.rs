@@ -1,33 +1,11 @@
 //! The forms behind the probe's commands.
 
+use super::fields::{choice, switch, typed};
 use super::form::{Field, Form, Input, Source, State};
 use crate::command::{Command, ProbeCommand};
 use crate::wording;
 use benchside_model::{Access, Flashed, OnFault, ProbeInfo};
 use serde_json::{Value, json};
-
-fn typed(argument: &'static str, name: String, input: Input, placeholder: impl Into<String>) -> Field {
-    Field { argument, name, input, text: String::new(), placeholder: placeholder.into(), source: None }
-}
-
-fn choice(argument: &'static str, name: String, options: impl IntoIterator<Item = (String, Value)>) -> Field {
-    typed(argument, name, Input::Choice(options.into_iter().collect(), 0), "")
-}
-
-/// Left off, it says nothing to the tool.
-fn switch(argument: &'static str, name: String) -> Field {
-    choice(argument, name, [(t!("off"), Value::Null), (t!("on"), true.into())])
-}
-
-impl Field {
-    fn offering(self, source: Source) -> Self {
-        Self { source: Some(source), ..self }
-    }
-
-    fn holding(self, text: impl Into<String>) -> Self {
-        Self { text: text.into(), ..self }
-    }
-}
 
 fn form(command: ProbeCommand, verb: String, tool: &'static str, fixed: Value, fields: Vec<Field>) -> Form {
     let title = Command::Probe(command).name().trim_end_matches('…').into();
@@ -78,6 +56,7 @@ pub fn connect(probe: String, probes: Vec<String>) -> Form {
         typed("speed_khz", t!("field-speed"), Input::Number, t!("automatic")),
         switch("under_reset", t!("field-under-reset")),
         switch("power", t!("field-power")),
+        typed("protect", t!("field-protect"), Input::List, t!("protect-placeholder")),
     ]);
     form(ProbeCommand::Connect, t!("connect"), "probe_connect", json!({}), fields)
 }
@@ -105,7 +84,10 @@ fn image(info: &ProbeInfo, last: &Value) -> Vec<Field> {
 
 pub fn flash(info: &ProbeInfo, last: &Value) -> Form {
     let fixed = json!({ "probe": info.probe, "action": "write" });
-    Form { has_plan: true, ..form(ProbeCommand::Flash, t!("flash"), "flash", fixed, image(info, last)) }
+    let until = last["until"].as_str().filter(|_| last["probe"] == info.probe).unwrap_or_default();
+    let mut fields = image(info, last);
+    fields.push(typed("until", t!("field-until"), Input::Text, t!("until-placeholder")).holding(until));
+    Form { has_plan: true, ..form(ProbeCommand::Flash, t!("flash"), "flash", fixed, fields) }
 }
 
 pub fn verify(info: &ProbeInfo, last: &Value) -> Form {

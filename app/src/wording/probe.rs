@@ -4,8 +4,14 @@ use benchside_model::{Access, Code, CoreState, Crash, Error, Flashed, HaltReason
 use benchside_widgets::theme::Tone;
 use serde_json::Value;
 
-pub fn tone(state: CoreState) -> Tone {
-    match state {
+/// A core with no firmware locks up, which is no fault of anyone's.
+pub fn is_blank(info: &ProbeInfo) -> bool {
+    info.state == CoreState::LockedUp && info.trouble.as_ref().is_some_and(|why| why.starts_with("flash is blank"))
+}
+
+pub fn tone(info: &ProbeInfo) -> Tone {
+    match info.state {
+        _ if is_blank(info) => |tokens| tokens.warning,
         CoreState::Running => |tokens| tokens.good,
         CoreState::Halted => |tokens| tokens.accent,
         CoreState::LockedUp => |tokens| tokens.danger,
@@ -16,6 +22,7 @@ pub fn tone(state: CoreState) -> Tone {
 
 pub fn state(info: &ProbeInfo) -> String {
     match (info.state, info.reason) {
+        _ if is_blank(info) => t!("core-blank"),
         (CoreState::Running, _) => t!("core-running"),
         (CoreState::LockedUp, _) => t!("core-locked-up"),
         (CoreState::Reconnecting, _) => t!("state-reconnecting"),
@@ -64,13 +71,28 @@ pub fn crash(crash: &Crash) -> (String, Vec<String>) {
     (title, causes.split("; ").filter(|cause| !cause.is_empty()).map(sentence).collect())
 }
 
+/// How the wait after a flash ended.
+fn boot(arguments: &Value, reply: &Value) -> Option<String> {
+    let pattern = arguments["until"].as_str()?;
+    Some(match reply["ended"].as_str()? {
+        "pattern" => t!("boot-matched", session = reply["session"].as_str()?, pattern = pattern),
+        "crash" => t!("boot-crashed", fault = reply["fault"].as_str()?),
+        _ => t!("boot-timeout", pattern = pattern),
+    })
+}
+
 /// What to say of a call that worked, if its effect does not show by itself.
 pub fn outcome(tool: &str, arguments: &Value, reply: &Value) -> Option<Result<String>> {
     let count = |name: &str| reply[name].as_u64().unwrap_or(0);
     let file = arguments["file"].as_str().unwrap_or_default();
     Some(Ok(match (tool, arguments["action"].as_str()?) {
-        ("flash", "write") if count("sectors_written") == 0 => t!("flash-unchanged", file = file),
-        ("flash", "write") => t!("flash-done", file = file, count = count("sectors_written"), ms = count("ms")),
+        ("flash", "write") => {
+            let flashed = match count("sectors_written") {
+                0 => t!("flash-unchanged", file = file),
+                sectors => t!("flash-done", file = file, count = sectors, ms = count("ms")),
+            };
+            [Some(flashed), boot(arguments, reply)].into_iter().flatten().collect::<Vec<_>>().join("\n")
+        }
         ("flash", "verify") if reply["verified"] == true => t!("verify-same", file = file),
         ("flash", "verify") => {
             let address = reply["first_difference"].as_str().unwrap_or("?");
@@ -80,6 +102,7 @@ pub fn outcome(tool: &str, arguments: &Value, reply: &Value) -> Option<Result<St
         ("flash", "undo") => t!("undo-done"),
         ("flash", "dump") => t!("activity-exported", path = file),
         ("probe_control", "gdb_start") => t!("gdb-started", port = count("port").to_string()),
+        ("probe_control", "gdb_stop") => t!("gdb-stopped"),
         ("probe_setup", "add_chips") => t!("chips-added", file = file),
         ("probe_setup", "vcom_on" | "vcom_off") => t!("vcom-done"),
         ("probe_setup", "reboot") => t!("reboot-done"),

@@ -61,7 +61,8 @@ fn view_buttons<'a>(info: &ProbeInfo, focus: Option<usize>) -> Row<'a, Message> 
 
 fn warnings(info: &ProbeInfo) -> impl Iterator<Item = (String, Tone)> {
     let (warning, danger): (Tone, Tone) = (|tokens| tokens.warning, |tokens| tokens.danger);
-    let elf = info.elf.iter().filter_map(|elf| {
+    // That a blank chip holds no ELF goes without saying.
+    let elf = info.elf.iter().filter(|_| !wording::probe::is_blank(info)).filter_map(|elf| {
         let file = wording::probe::file_name(&elf.file);
         match elf.chip {
             Agreement::Same => None,
@@ -71,8 +72,11 @@ fn warnings(info: &ProbeInfo) -> impl Iterator<Item = (String, Tone)> {
         }
     });
     let incomplete = info.flashed.as_ref().filter(|flashed| !flashed.complete && info.work.is_none());
-    let failures = info.trouble.clone().into_iter().chain(incomplete.map(|_| t!("flash-incomplete")));
-    failures.map(move |text| (text, danger)).chain(elf.map(move |text| (text, warning)))
+    let blank =
+        wording::probe::is_blank(info).then(|| t!("flash-blank", key = Command::Probe(ProbeCommand::Flash).key()));
+    let failures =
+        info.trouble.clone().filter(|_| blank.is_none()).into_iter().chain(incomplete.map(|_| t!("flash-incomplete")));
+    failures.map(move |text| (text, danger)).chain(blank.into_iter().chain(elf).map(move |text| (text, warning)))
 }
 
 pub fn view<'a>(info: &ProbeInfo, focus: Option<usize>) -> Element<'a, Message> {
@@ -85,11 +89,11 @@ pub fn view<'a>(info: &ProbeInfo, focus: Option<usize>) -> Element<'a, Message> 
     let link = note(link.into_iter().flatten().collect::<Vec<_>>().join(" · "));
     let title = row![heading(info.chip.clone()), clipped(link)].spacing(8).align_y(Center);
     let place = info.at.as_ref().filter(|_| info.state == CoreState::Halted).map(|at| {
-        let parts = [at.function.clone(), wording::probe::short_place(at).or(Some(at.address.clone()))];
+        // Only the address shows that a step by instruction has moved.
+        let parts = [at.function.clone(), wording::probe::short_place(at), Some(at.address.clone())];
         note(parts.into_iter().flatten().collect::<Vec<_>>().join(" · "))
     });
-    let state =
-        row![dot(wording::probe::tone(info.state)), label(wording::probe::state(info)), clipped(container(place))];
+    let state = row![dot(wording::probe::tone(info)), label(wording::probe::state(info)), clipped(container(place))];
     let elf: Vec<_> = info.elf.iter().map(|elf| wording::probe::file_name(&elf.file)).collect();
     let facts = [
         Some(if elf.is_empty() { t!("elf-none") } else { elf.join(", ") }),
