@@ -1,3 +1,4 @@
+mod conformance;
 mod line;
 
 use crate::Protocol::*;

@@ -16,6 +16,7 @@ const EOT: u8 = 0x04;
 const ACK: u8 = 0x06;
 const NAK: u8 = 0x15;
 const WANT_CRC: u8 = b'C';
+const PADDING: u8 = 0x1a;
 const SHORT: usize = 128;
 const LONG: usize = 1024;
 

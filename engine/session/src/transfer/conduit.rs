@@ -16,6 +16,8 @@ const MAX_QUEUED: usize = 8 << 10;
 const PROMPT_STANDS: Duration = Duration::from_millis(300);
 /// After a failure the other side may still be sending. It has stopped once it is quiet for this long.
 const QUIET: Duration = Duration::from_millis(300);
+/// lrzsz empties its input just after it answers, and would lose a cancel that came at once.
+const TURNAROUND: Duration = Duration::from_millis(50);
 const LAST_WORDS: usize = 256;
 const OUTPUT_BYTES: usize = 1000;
 
@@ -188,6 +190,7 @@ impl<R: FnMut(Progress)> Channel for Conduit<'_, R> {
         } else if self.has_begun {
             // A receiver throws away whatever came together with a block.
             self.wait_until(Instant::now() + self.patience / 5, || session.cursor() > self.wrote_at);
+            std::thread::sleep(TURNAROUND);
         }
         // As the terminal's own, so that pausing AIs does not drop it. The queue has room, or the device is deaf.
         let parcel = Parcel::new(Origin::Terminal, bytes.into(), Some(session.stopper()));

@@ -14,7 +14,13 @@ enum Packet {
 
 pub fn receive_one(wire: &mut Wire, folder: &mut Folder, name: &str, wants_sum: bool) -> Result<()> {
     let check = if wants_sum { Check::Sum } else { Check::Crc };
-    let first = first_packet(wire, check)?;
+    // Falling back to the sum unasked would give the weaker check to every sender that is started late.
+    let first = first_packet(wire, check).map_err(|error| match check {
+        Check::Crc if error == never_began("sender") => {
+            error.hint("start it with `command`, raise `timeout_ms`, or use `xmodem_checksum` if it knows no CRC")
+        }
+        _ => error,
+    })?;
     let arrival = folder.begin(&Offer { name: name.into(), size: None })?;
     receive_content(wire, folder, arrival, check, first)
 }
@@ -54,7 +60,11 @@ fn receive_content(
         let answer: &[u8] = match packet {
             Packet::Block(number, data) if number == last.wrapping_add(1) => {
                 let wanted = arrival.size.map_or(u64::MAX, |size| size - arrival.received);
-                if wanted == 0 {
+                if wanted == 0 && data.iter().any(|byte| ![PADDING, 0].contains(byte)) {
+                    // Files in /proc are announced as empty.
+                    let message = format!("{} is longer than the {} bytes announced", arrival.name, arrival.received);
+                    return Err(failed(message).hint("use ZMODEM, or send a copy of the file"));
+                } else if wanted == 0 {
                     wire.retry(Setback::Damage)?;
                 } else {
                     arrival.append(&data[..wanted.min(data.len() as u64) as usize])?;

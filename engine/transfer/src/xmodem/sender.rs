@@ -5,7 +5,6 @@ use crate::File;
 use crate::wire::{Setback, never_began};
 use benchside_model::Code;
 
-const PADDING: u8 = 0x1a;
 /// This many stray bytes are not a damaged answer but a console that is talking.
 const TEXT_BYTES: usize = 2;
 
@@ -136,7 +135,11 @@ fn deliver_last(wire: &mut Wire, block: &[u8], wait: Duration) -> Result<bool> {
 fn retry(wire: &mut Wire, block: &[u8], setback: Setback, repeated: &mut bool) -> Result<()> {
     // Careful receivers refuse the first EOT as a matter of course.
     let is_routine = !std::mem::replace(repeated, true) && block == [EOT] && setback == Setback::Damage;
-    if is_routine { Ok(()) } else { wire.retry(setback) }
+    if !is_routine {
+        wire.retry(setback)?;
+    }
+    // A receiver that emptied its input of the block would do the same to a repeat that came at once.
+    skip_answers(wire, moment(wire))
 }
 
 fn answer(wire: &mut Wire, wait: Duration, wait_after_text: Option<Duration>) -> Result<Answer> {

@@ -11,6 +11,8 @@ const BINARY_16: u8 = b'A';
 const HEX: u8 = b'B';
 const BINARY_32: u8 = b'C';
 const XON: u8 = 0x11;
+/// Means nothing in a hex header.
+const PARITY: u8 = 0x80;
 const CANCELS: usize = 5;
 /// The protocol says 1024, and lrzsz can be told to send this much.
 const MAX_PACKET: usize = 8192;
@@ -160,7 +162,8 @@ pub fn read_header(wire: &mut Wire, deadline: Instant) -> Result<Heard> {
         }
         if has_pad
             && escapes == 1
-            && let Some(format @ (BINARY_16 | HEX | BINARY_32)) = wire.peek(wire.after(wire.pause()))?
+            && let Some(format @ (BINARY_16 | HEX | BINARY_32)) =
+                wire.peek(wire.after(wire.pause()))?.map(|byte| byte & !PARITY)
         {
             wire.take(1);
             return Ok(read_fields(wire, format)?.map_or(Heard::Lost(Setback::Damage), Heard::Header));
@@ -179,7 +182,10 @@ pub fn text_follows(wire: &mut Wire) -> Result<bool> {
 fn read_fields(wire: &mut Wire, format: u8) -> Result<Option<Header>> {
     let wide = format == BINARY_32;
     let bytes = match format {
-        HEX => read_exactly(wire, 14)?.and_then(|digits| hex::decode(digits).ok()),
+        HEX => read_exactly(wire, 14)?.and_then(|mut digits| {
+            digits.iter_mut().for_each(|digit| *digit &= !PARITY);
+            hex::decode(digits).ok()
+        }),
         _ => read_exactly(wire, if wide { 9 } else { 7 })?,
     };
     let Some((fields, sum)) = bytes.as_deref().and_then(<[u8]>::split_first_chunk::<5>) else { return Ok(None) };

@@ -7,6 +7,7 @@ use crate::folder::{Arrival, Folder};
 use crate::offer::Offer;
 use crate::wire::{Setback, cancelled_by_peer, failed};
 use benchside_model::Code;
+use std::time::Instant;
 
 const ABILITIES: u32 = FULL_DUPLEX | READS_WHILE_WRITING | KNOWS_CRC32;
 
@@ -65,12 +66,12 @@ fn part(wire: &mut Wire) -> Result<()> {
 fn receive_content(wire: &mut Wire, arrival: &mut Arrival) -> Result<()> {
     wire.advance(&arrival.name, 0, arrival.size);
     say(wire, ZRPOS, 0)?;
-    let mut deadline = wire.reply_deadline();
+    let [mut deadline, mut data_due] = [wire.reply_deadline(); 2];
     loop {
         let is_here = |value| u64::from(value) == arrival.received;
         let setback = match read_header(wire, deadline)? {
             Heard::Header(Header { kind: ZDATA, value, wide }) if is_here(value) => {
-                (!receive_frame(wire, arrival, wide)?).then_some(Setback::Damage)
+                (!receive_frame(wire, arrival, wide, &mut data_due)?).then_some(Setback::Damage)
             }
             Heard::Header(Header { kind: ZEOF, value, .. }) if is_here(value) => return Ok(()),
             // It left before the sender heard where to go back to.
@@ -88,17 +89,18 @@ fn receive_content(wire: &mut Wire, arrival: &mut Arrival) -> Result<()> {
 }
 
 /// Returns whether the frame ended as it should.
-fn receive_frame(wire: &mut Wire, arrival: &mut Arrival, wide: bool) -> Result<bool> {
-    let (mut data, mut is_stalled) = (Vec::new(), true);
+fn receive_frame(wire: &mut Wire, arrival: &mut Arrival, wide: bool, data_due: &mut Instant) -> Result<bool> {
+    let mut data = Vec::new();
     while let Some(then) = read_packet(wire, wide, &mut data)? {
-        // One empty packet may close a frame. Nothing but empty ones is a sender that is stuck.
+        // A sender may idle with empty packets, but for no longer than it may be silent.
         if !data.is_empty() {
             arrival.append(&data)?;
             wire.advance(&arrival.name, arrival.received, arrival.size);
-        } else if is_stalled {
-            wire.retry(Setback::Damage)?;
+            *data_due = wire.reply_deadline();
+        } else if wire.has_passed(*data_due) {
+            wire.retry(Setback::Silence)?;
+            *data_due = wire.reply_deadline();
         }
-        is_stalled = data.is_empty();
         if matches!(then, Then::MoreAndAnswer | Then::AnswerAndHeader) {
             say(wire, ZACK, arrival.received)?;
         }

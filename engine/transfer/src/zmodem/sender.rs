@@ -45,8 +45,12 @@ pub fn send(wire: &mut Wire, files: &[File]) -> Result<()> {
 
 fn hear(wire: &mut Wire, wait: Duration) -> Result<Heard> {
     match read_header(wire, wire.after(wait))? {
-        Heard::Header(Header { kind: ZABORT | ZFIN, .. }) => Err(cancelled_by_peer()),
-        Heard::Header(Header { kind: ZFERR, .. }) => Err(failed("the receiver could not write the file")),
+        Heard::Header(Header { kind: ZFIN, .. }) => Err(cancelled_by_peer()),
+        Heard::Header(Header { kind: kind @ (ZABORT | ZFERR), .. }) => {
+            // The receiver stays until it has had the farewell. Its reason matters more than how that goes.
+            let _ = part(wire);
+            Err(if kind == ZABORT { cancelled_by_peer() } else { failed("the receiver could not write the file") })
+        }
         heard => Ok(heard),
     }
 }
@@ -87,7 +91,7 @@ fn offer(wire: &mut Wire, encoder: Encoder, file: &File) -> Result<Option<usize>
     }
 }
 
-/// Every file has been acknowledged by now, so a farewell that is lost is no failure.
+/// The outcome is settled by now, so a farewell that is lost is no failure.
 fn part(wire: &mut Wire) -> Result<()> {
     for _ in 0..3 {
         wire.write(&Header::new(ZFIN, 0).hex())?;
@@ -154,6 +158,11 @@ impl<'a> Stream<'a> {
                 Heard::Header(Header { kind: ZSKIP, .. }) => return self.close_frame(wire).map(|()| false),
                 Heard::Header(Header { kind: ZRINIT, .. }) if self.phase == Phase::Ended => break,
                 Heard::Header(Header { kind: ZRINIT, .. }) => return Err(failed("the receiver gave up on the file")),
+                Heard::Header(Header { kind: ZNAK, .. }) if self.phase == Phase::Ended => {
+                    wire.retry(Setback::Damage)?;
+                    self.phase = Phase::Between;
+                }
+                Heard::Header(Header { kind: ZNAK, .. }) => self.go_back(wire, self.acknowledged, Setback::Damage)?,
                 Heard::Lost(Setback::Silence) if !must_wait => self.send_next(wire)?,
                 Heard::Lost(Setback::Silence) if self.phase == Phase::Ended => {
                     wire.retry(Setback::Silence)?;
