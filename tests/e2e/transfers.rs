@@ -74,6 +74,12 @@ fn padded(mut bytes: Vec<u8>) -> Vec<u8> {
     bytes
 }
 
+/// In XMODEM and YMODEM, lrzsz flushes its terminal after each answer and as it exits. A pty is fast enough to lose
+/// the next block or the last answer to that, which costs a timeout. A socket cannot be flushed.
+fn unflushed(command: &str) -> String {
+    format!("socat -,rawer exec:'{command}' 2>/dev/null")
+}
+
 #[test]
 fn xmodem_to_and_from_lrzsz() {
     let mut console = Console::new();
@@ -81,9 +87,10 @@ fn xmodem_to_and_from_lrzsz() {
     let bytes = padded(make_file(&console.bench, "work/app.bin", 40_001));
     let cases = [("xmodem", "rx -c", "sx"), ("xmodem_checksum", "rx", "sx"), ("xmodem_1k", "rx -c", "sx -k")];
     for (protocol, receiver, sender) in cases {
-        console.transfer("send", protocol, &format!("{receiver} {protocol}"), json!({ "files": ["app.bin"] }));
+        let [receiver, sender] = [receiver, sender].map(|program| unflushed(&format!("{program} {protocol}")));
+        console.transfer("send", protocol, &receiver, json!({ "files": ["app.bin"] }));
         console.check_file(&format!("far/{protocol}"), &bytes);
-        console.transfer("receive", protocol, &format!("{sender} {protocol}"), json!({ "name": protocol }));
+        console.transfer("receive", protocol, &sender, json!({ "name": protocol }));
         console.check_file(&format!("work/downloads/{protocol}"), &bytes);
     }
 }
@@ -93,7 +100,7 @@ fn batch_there_and_back(protocol: &str, receiver: &str, sender: &str) {
     let files = [("app.bin", 300_001), ("empty", 0), ("tiny.txt", 5)];
     let contents = files.map(|(name, size)| (name, make_file(&console.bench, &format!("work/{name}"), size)));
     let sent = console.transfer("send", protocol, receiver, json!({ "files": files.map(|(name, _)| name) }));
-    let received = console.transfer("receive", protocol, &format!("{sender} app.bin empty tiny.txt"), json!({}));
+    let received = console.transfer("receive", protocol, sender, json!({}));
     for (index, (name, bytes)) in contents.iter().enumerate() {
         console.check_file(&format!("far/{name}"), bytes);
         console.check_file(&format!("work/downloads/{name}"), bytes);
@@ -105,17 +112,17 @@ fn batch_there_and_back(protocol: &str, receiver: &str, sender: &str) {
 
 #[test]
 fn ymodem_to_and_from_lrzsz() {
-    batch_there_and_back("ymodem", "rb", "sb -k");
+    batch_there_and_back("ymodem", &unflushed("rb"), &unflushed("sb -k app.bin empty tiny.txt"));
 }
 
 #[test]
 fn zmodem_to_and_from_lrzsz() {
-    batch_there_and_back("zmodem", "rz", "sz");
+    batch_there_and_back("zmodem", "rz", "sz app.bin empty tiny.txt");
 }
 
 #[test]
 fn zmodem_with_escaped_controls_short_crcs_and_a_window() {
-    batch_there_and_back("zmodem", "rz -e", "sz -e -o -w 4096");
+    batch_there_and_back("zmodem", "rz -e", "sz -e -o -w 4096 app.bin empty tiny.txt");
 }
 
 #[test]
@@ -173,11 +180,11 @@ fn a_command_that_fails_says_why() {
 
 #[test]
 fn a_cancel_stops_lrzsz_and_leaves_no_file() {
-    for (protocol, sender) in [("zmodem", "sz"), ("ymodem", "sb")] {
+    for (protocol, sender) in [("zmodem", "sz huge"), ("ymodem", &unflushed("sb huge"))] {
         let mut console = Console::new();
         let mut other = console.bench.ai("other");
         std::fs::File::create(console.bench.path("far/huge")).unwrap().set_len(500 << 20).unwrap();
-        let arguments = console.arguments("receive", protocol, &format!("{sender} huge"), json!({}));
+        let arguments = console.arguments("receive", protocol, sender, json!({}));
         console.ai.start("session_transfer", arguments);
         until("the file began to arrive", || !console.downloads().is_empty());
         assert_eq!(other.refused("session_send", json!({ "session": console.session, "hex": "03" })), "busy");
@@ -190,7 +197,7 @@ fn a_cancel_stops_lrzsz_and_leaves_no_file() {
 
 #[test]
 fn a_cancelled_send_stops_lrzsz() {
-    for (protocol, receiver) in [("zmodem", "rz"), ("ymodem", "rb")] {
+    for (protocol, receiver) in [("zmodem", "rz"), ("ymodem", &unflushed("rb"))] {
         let mut console = Console::new();
         let mut other = console.bench.ai("other");
         std::fs::File::create(console.bench.path("work/huge")).unwrap().set_len(200 << 20).unwrap();
