@@ -282,6 +282,20 @@ fn the_gate_asks_for_what_a_transfer_reaches() {
         assert!(asks, "{arguments}: {error}");
     }
     assert_eq!(device.received(), b"");
+
+    let mut ai = bench.ai("test");
+    let session = ai.open_port(&device.port);
+    let cases = [
+        (json!({ "action": "send", "files": ["app.bin", "old/app.bin"] }), "same name"),
+        (json!({ "action": "receive", "folder": "none/../link" }), "does not exist"),
+    ];
+    for (mut arguments, cause) in cases {
+        (arguments["session"], arguments["protocol"]) = (json!(session), json!("zmodem"));
+        assert_has(&ai.call("session_transfer", arguments)["error"]["message"], cause);
+    }
+    ai.ok("session_send", json!({ "session": session, "text": "flash erase; " }));
+    let receive = json!({ "session": session, "protocol": "zmodem", "action": "receive" });
+    assert_eq!(ai.refused("session_transfer", receive), "approval_required");
 }
 
 #[test]

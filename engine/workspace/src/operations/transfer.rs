@@ -85,6 +85,11 @@ impl Transfer {
         Ok(benchside_session::Transfer { protocol: self.protocol(), command: self.command.clone(), timeout })
     }
 
+    fn has_namesakes(&self) -> bool {
+        let names: std::collections::HashSet<_> = self.files.iter().map(|path| Path::new(path).file_name()).collect();
+        names.len() < self.files.len()
+    }
+
     fn check(&self) -> Result<()> {
         let mistake = match (self.action, self.command.as_deref().unwrap_or("none")) {
             (_, command) if command.len() > COMMAND_BYTES => return Err(Error::too_large("`command`", COMMAND_BYTES)),
@@ -92,6 +97,9 @@ impl Transfer {
             (_, command) if command.trim().is_empty() || command.contains(['\r', '\n']) => "`command` must be one line",
             (Action::Send, _) if self.folder.is_some() || self.name.is_some() => {
                 "`folder` and `name` are for receiving"
+            }
+            (Action::Send, _) if self.has_namesakes() => {
+                "two of the files have the same name, so one would replace the other"
             }
             (Action::Send, _) => return transfer::check_count(self.protocol(), self.files.len()),
             _ if !self.files.is_empty() => "`files` is for sending; name what to receive in `command`",
@@ -137,6 +145,9 @@ impl Transfer {
     async fn plan_receiving(&self, call: &Call) -> Result<(Task, String, String)> {
         let (engine, folder) = (call.engine.clone(), self.folder.clone().unwrap_or(DOWNLOADS.into()));
         let folder = off_task(move || Ok(engine.resolve(&folder))).await?;
+        if folder.components().any(|part| part == std::path::Component::ParentDir) {
+            return Err(Error::invalid("`folder` leads through a folder that does not exist"));
+        }
         let detail = format!("Saves what arrives as new files in {}", folder.display());
         Ok((Task::Receive(folder), detail, String::new()))
     }
@@ -228,21 +239,20 @@ impl Operation for Transfer {
     }
 
     async fn plan(&self, call: &Call) -> Result<Option<Planned>> {
-        let (asker, line) = (call.clone(), self.command.as_ref().map(|command| format!("{command}\r")));
-        let to_type = move |state: &mut State| line.map(|line| need_to_send(&asker, state, &line)).transpose();
-        let to_type = call.engine.ask(to_type).await??;
+        // With no command, the protocol's own bytes may still enter a line that waits on the console.
+        let (asker, line) = (call.clone(), format!("{}\r", self.command.as_deref().unwrap_or_default()));
+        let to_type = call.engine.ask(move |state| need_to_send(&asker, state, &line)).await??;
         let (task, detail, content) = match self.action {
             Action::Send => self.plan_sending(call).await?,
             Action::Receive => self.plan_receiving(call).await?,
         };
         let mut need = self.first_need(call)?;
         // Leave to write files does not cover a line that erases.
-        if let Some(guarded) = to_type.as_ref().filter(|line| line.class == Class::Program && need.class != line.class)
-        {
-            call.require(guarded).await?;
+        if to_type.class == Class::Program && need.class != to_type.class {
+            call.require(&to_type).await?;
         }
         // The guard's text includes what was left on the line before.
-        let typed = to_type.map(|line| line.detail).filter(|text| !text.is_empty()).or(self.command.clone());
+        let typed = Some(to_type.detail).filter(|text| !text.trim().is_empty()).or(self.command.clone());
         need.detail = typed.map(|line| format!("Types {}\n", line.trim_end())).unwrap_or_default() + &detail;
         if let Task::Receive(folder) = &task {
             need.target = format!("{} into {}", need.target, folder.display());
