@@ -6,7 +6,8 @@ use probe_rs::flashing::{BinLoader, BinOptions, DownloadOptions, download_file_w
 use serde_json::json;
 use std::time::{Duration, Instant};
 
-const ROUNDS: usize = 15;
+const ROUNDS: usize = 51;
+const CRASHES: usize = 7;
 
 fn time(work: impl FnOnce()) -> Duration {
     let began = Instant::now();
@@ -94,7 +95,7 @@ pub fn run() {
             assert_eq!(board.ok("diagnose", json!({}))["crashes"], number);
         })
     };
-    report("from a crash to its report", (1..=ROUNDS).map(crash).collect());
+    report("from a crash to its report", (1..=CRASHES).map(crash).collect());
 
     board.shell("arm-none-eabi-objcopy -O binary demo.elf demo.bin");
     [16, 250].into_iter().for_each(|kilobytes| flashing(&mut board, kilobytes));

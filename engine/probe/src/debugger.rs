@@ -64,6 +64,8 @@ pub struct Debugger {
     pub(crate) svd: Option<Arc<Svd>>,
     pub(crate) protected: Vec<Range<u64>>,
     pub(crate) history: History,
+    /// How much flash was last written in the time that a batch should take.
+    pub(crate) batch_bytes: u64,
     pub(crate) breakpoints: Breakpoints,
     pub(crate) watchpoints: Vec<Watchpoint>,
     pub(crate) walk: Option<Walk>,
@@ -99,6 +101,7 @@ impl Debugger {
             walk: None,
             rtt: Rtt::default(),
             console: None,
+            batch_bytes: 0,
             crashes: 0,
             shared,
             setup,

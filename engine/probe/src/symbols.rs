@@ -163,7 +163,9 @@ impl Elf {
 
     /// Indexes in the background, so that the first crash does not wait for it.
     pub(crate) fn prepare(self: &Arc<Self>) {
-        let elf = self.clone();
-        drop(std::thread::Builder::new().name("symbols".into()).spawn(move || _ = elf.debug()));
+        if self.debug.get().is_none() {
+            let elf = self.clone();
+            drop(std::thread::Builder::new().name("symbols".into()).spawn(move || _ = elf.debug()));
+        }
     }
 }

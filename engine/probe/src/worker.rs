@@ -170,6 +170,7 @@ fn serve(setup: Setup, shared: Weak<Shared>, attached: &mpsc::Sender<Result<Know
         let turn = AssertUnwindSafe(|| {
             job.into_iter().for_each(|job| job(&mut debugger));
             debugger.tend();
+            debugger.history.sweep();
         });
         if catch_unwind(turn).is_err() {
             debugger.lose(faulted().into());

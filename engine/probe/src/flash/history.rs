@@ -8,6 +8,7 @@ use benchside_model::{Code, Error, Flashed, Result};
 use benchside_store::{create_private_folder, short_hash, write_atomically};
 use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
+use std::borrow::Cow;
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -46,6 +47,7 @@ pub struct History {
     index: Index,
     /// The last record is that of the flash under way.
     is_open: bool,
+    has_leftovers: bool,
 }
 
 /// The hash of what the sectors should hold, where it matters that nothing has changed them since.
@@ -77,7 +79,7 @@ impl History {
         if index.format > FORMAT {
             return Err(unreadable(&"it was written by a newer Benchside"));
         }
-        Ok(Self { folder, index, is_open: false })
+        Ok(Self { folder, index, is_open: false, has_leftovers: false })
     }
 
     pub fn last(&self) -> Option<Flashed> {
@@ -115,7 +117,7 @@ impl History {
     fn store_image<'a>(&self, runs: impl Iterator<Item = (u64, &'a [u8])>) -> Result<StoredImage> {
         let (ranges, parts): (Vec<_>, Vec<_>) =
             runs.map(|(start, bytes)| (start..start + bytes.len() as u64, bytes)).unzip();
-        let bytes = parts.concat();
+        let bytes: Cow<[u8]> = if let [run] = parts[..] { run.into() } else { parts.concat().into() };
         Ok(StoredImage { ranges, blob: self.store(&short_hash(&bytes), &bytes)? })
     }
 
@@ -135,7 +137,11 @@ impl History {
         write_atomically(&self.folder.join(INDEX), &index)
     }
 
-    fn sweep(&self) {
+    /// Deletes the files that no record needs. Nobody waits for this.
+    pub fn sweep(&mut self) {
+        if !std::mem::take(&mut self.has_leftovers) {
+            return;
+        }
         let Index { elves, records, .. } = &self.index;
         let elves = records.iter().flat_map(|record| &record.elves_before).chain(elves).map(|(_, blob)| blob);
         let used: Vec<_> = records.iter().map(|record| &record.before.blob).chain(elves).collect();
@@ -189,7 +195,8 @@ impl History {
 
     pub fn remember<'a>(&mut self, elves: impl Iterator<Item = &'a Arc<Elf>>) -> Result<()> {
         self.index.elves = self.store_elves(elves)?;
-        self.save().map(|()| self.sweep())
+        self.has_leftovers = true;
+        self.save()
     }
 
     pub fn plan_undo(&self, layout: &Layout, force: bool) -> Result<Plan> {

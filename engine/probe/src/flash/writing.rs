@@ -12,8 +12,8 @@ use std::time::{Duration, Instant};
 
 /// Progress and a cancel come between batches, and each costs a start of the flash algorithm.
 const BATCH_TIME: Duration = Duration::from_secs(1);
-/// Until the chip's pace is known.
-const FIRST_BATCH_BYTES: u64 = 16 << 10;
+/// Also the first, while the chip's pace is not known.
+const SMALLEST_BATCH_BYTES: u64 = 16 << 10;
 
 pub struct Change {
     pub sector: Sector,
@@ -34,16 +34,18 @@ impl Change {
             content
         };
         let now = laid(present, vec![0; size]);
+        let (mut wanted, mut rescued) = (laid(image, now.clone()), None);
         // A flash that was cut off may have erased this sector without writing its other bytes back.
-        let rescued = laid(interrupted, now.clone());
-        let (wanted, with_rescued) = (laid(image, now.clone()), laid(image, rescued.clone()));
-        let was_lost = wanted.iter().zip(&with_rescued).all(|(now, before)| now == before || *now == sector.blank);
-        let (wanted, before) =
-            if was_lost && wanted != with_rescued { (with_rescued, rescued) } else { (wanted, now.clone()) };
-        (
-            Some(wanted).filter(|wanted| *wanted != now).and_then(|wanted| change(Image::run(start, wanted))),
-            Some(before),
-        )
+        if interrupted.bytes_in(&sector.range) > 0 {
+            let before = laid(interrupted, now.clone());
+            let restored = laid(image, before.clone());
+            let was_lost = wanted.iter().zip(&restored).all(|(now, before)| now == before || *now == sector.blank);
+            if was_lost && wanted != restored {
+                (wanted, rescued) = (restored, Some(before));
+            }
+        }
+        let change = Some(wanted).filter(|wanted| *wanted != now).and_then(|wanted| change(Image::run(start, wanted)));
+        (change, Some(rescued.unwrap_or(now)))
     }
 
     /// Again here, for an undo and for a range that was protected after the plan was made.
@@ -76,10 +78,10 @@ impl Debugger {
         self.drain_rtt();
         self.disarm()?;
         let (total, mut done, mut rest) = (changes.iter().map(Change::size).sum(), 0, changes);
-        let (began, mut room) = (Instant::now(), FIRST_BATCH_BYTES);
+        let began = Instant::now();
         while let Some(first) = rest.first() {
             self.advance(Phase::Writing, done, total, cancel)?;
-            let mut bytes = 0;
+            let (mut bytes, room) = (0, self.batch_bytes.max(SMALLEST_BATCH_BYTES));
             let fits = |change: &&Change| {
                 bytes += change.size();
                 bytes <= room.max(first.size()) && change.is_whole() == first.is_whole()
@@ -89,7 +91,7 @@ impl Debugger {
             self.write_batch(batch)
                 .map_err(|failure| failure.doing(format!("write at {}", hex(first.sector.range.start))))?;
             done += batch.iter().map(Change::size).sum::<u64>();
-            room = FIRST_BATCH_BYTES.max((done as f64 * BATCH_TIME.div_duration_f64(began.elapsed())) as u64);
+            self.batch_bytes = (done as f64 * BATCH_TIME.div_duration_f64(began.elapsed())) as u64;
         }
         Ok(())
     }
