@@ -196,8 +196,8 @@ delete-why = This cannot be undone. Transcripts stay.
 ## Approvals
 
 class-connect = Wants to open a connection. That can reset a running board.
-class-program = Wants to send a line that may erase or program the device.
-class-host = Wants to use a shell on this computer.
+class-program = Wants to erase, program or write to the device.
+class-host = Wants to use a shell or files on this computer.
 approval-once = Allow once
 approval-client = Allow for this client on this target
 approval-always = Always allow “{ $class }” in this workspace

@@ -190,8 +190,8 @@ delete-why = 此操作无法撤销。会话记录会保留。
 ## Approvals
 
 class-connect = 请求打开连接，这可能使运行中的开发板复位。
-class-program = 请求发送一行可能擦除或烧写设备的命令。
-class-host = 请求使用本机的终端。
+class-program = 请求擦除、烧写或改写设备。
+class-host = 请求使用本机的 Shell 或文件。
 approval-once = 允许一次
 approval-client = 允许此客户端操作此目标
 approval-always = 在此工作区始终允许“{ $class }”

@@ -49,7 +49,11 @@ impl State {
             tool: tool.into(),
             target: visible(&need.label),
             session: need.session.clone(),
-            detail: visible(&need.detail),
+            // On a console a line's end is a key that is sent. In a plan it is only layout.
+            detail: match tool {
+                "flash" => need.detail.split('\n').map(visible).collect::<Vec<_>>().join("\n"),
+                _ => visible(&need.detail),
+            },
         };
         let (answer, answered) = oneshot::channel();
         self.waiting.push(Waiting { card, need: need.clone(), answer });

@@ -167,7 +167,13 @@ impl Plan {
             self.is_unreadable().then(|| "This flash cannot be read, so this cannot be undone".into()),
             Some(format!("SHA-256 {}", &self.sha256[..16])),
         ];
-        self.contents.iter().cloned().chain(lines.into_iter().flatten()).collect::<Vec<_>>().join("\n")
+        // A file's name must not pass for a line of the plan.
+        self.contents
+            .iter()
+            .map(|line| line.replace('\n', "\\n"))
+            .chain(lines.into_iter().flatten())
+            .collect::<Vec<_>>()
+            .join("\n")
     }
 }
 

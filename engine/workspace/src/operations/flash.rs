@@ -238,7 +238,7 @@ impl Operation for Flash {
                     .or(known.layout.main_flash())
                     .ok_or_else(|| Error::invalid("this chip needs an `address`"))?;
                 let path = call.engine.resolve(self.file.as_deref().unwrap_or_default());
-                let detail = format!("Saves {} to the new file {}", address::hex_range(&range), path.display());
+                let detail = format!("Saves {} to the new file {path:?}", address::hex_range(&range));
                 let need = Need {
                     target: format!("write {}", path.display()),
                     ..need_on_probe(&probe, Class::Host).detail(detail)
